@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.16)
+project(loopscope VERSION 0.1.0 LANGUAGES C)
+
+option(LOOPSCOPE_STRICT "Treat warnings in the source as errors" OFF)
+option(LOOPSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LOOPSCOPE_TESTS "Build the unit tests and test tools" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+add_compile_definitions(_GNU_SOURCE)
+
+set(LOOPSCOPE_WARNINGS
+    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wcast-qual
+    -Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes)
+if(LOOPSCOPE_STRICT)
+  list(APPEND LOOPSCOPE_WARNINGS -Werror)
+endif()
+if(LOOPSCOPE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(src)
+if(EXISTS ${CMAKE_SOURCE_DIR}/workloads/CMakeLists.txt)
+  add_subdirectory(workloads)
+endif()
+if(LOOPSCOPE_TESTS)
+  add_subdirectory(tests)
+endif()

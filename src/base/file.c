@@ -1,0 +1,126 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_STEP = 4096, OPEN_DIRECTORIES = 16 };
+
+int file_open_regular(const char *path)
+{
+    /* Look first: merely opening a device can have effects. */
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return -1;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+char *file_read(const char *path, size_t limit, size_t *size)
+{
+    int fd = file_open_regular(path);
+    if (fd < 0) {
+        return NULL;
+    }
+    ARRAY(char) content = {0};
+    ssize_t got = 0;
+    do {
+        ARRAY_RESERVE(&content, content.count + READ_STEP);
+        got = TEMP_FAILURE_RETRY(
+            read(fd, content.items + content.count, content.capacity - content.count - 1));
+        content.count += got > 0 ? (size_t)got : 0;
+    } while (got > 0 && content.count <= limit);
+    int cause = got < 0 ? errno : EFBIG;
+    close(fd);
+    if (got != 0) {
+        ARRAY_FREE(&content);
+        errno = cause;
+        return NULL;
+    }
+    content.items[content.count] = '\0';
+    if (size) {
+        *size = content.count;
+    }
+    return content.items;
+}
+
+bool file_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *next = data; size > 0;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, next, size));
+        if (written < 0) {
+            return false;
+        }
+        next += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+bool file_list_directory(const char *path, text_list *names)
+{
+    DIR *directory = opendir(path);
+    if (!directory) {
+        return false;
+    }
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..")) {
+            text_list_add(names, entry->d_name);
+        }
+    }
+    closedir(directory);
+    text_list_sort(names);
+    return true;
+}
+
+static bool make_directory(const char *path)
+{
+    return mkdir(path, 0777) == 0 || errno == EEXIST;
+}
+
+bool file_make_directories(const char *path)
+{
+    if (make_directory(path)) {
+        return true;
+    }
+    if (errno != ENOENT || !*path) {
+        return false;
+    }
+    char *prefix = text_copy(path);
+    bool made = true;
+    for (char *slash = prefix; made && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        made = make_directory(prefix);
+        *slash = '/';
+    }
+    free(prefix);
+    return made && make_directory(path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path) != 0 && errno != ENOENT;
+}
+
+bool file_remove_tree(const char *path)
+{
+    return nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}
+
+char *file_absolute_path(const char *path)
+{
+    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = here ? text_format("%s/%s", here, path) : text_copy(path);
+    free(here);
+    return absolute;
+}

@@ -1,0 +1,100 @@
+/* One ELF executable or library with its debug information: functions, names and source lines.
+ * The file is untrusted. Work is done on demand, so code with no samples costs next to nothing.
+ * Returned pointers stay valid until binary_close(). One binary serves one thread at a time, and
+ * different binaries share nothing. */
+#ifndef LOOPSCOPE_BINARY_BINARY_H
+#define LOOPSCOPE_BINARY_BINARY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/address.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "isa/instruction.h"
+
+typedef struct binary binary;
+
+typedef struct {
+    const char *path;             /* the file to read, often a copy kept in an experiment */
+    const char *original_path;    /* where it ran: the debug-file search starts there. Or NULL */
+    const char *name;             /* MODULE in `MODULE+0xSTART`; NULL for the base name of `path` */
+    const char *kept_debug_path;  /* a debug file to try before any search, or NULL */
+    const text_list *debug_roots; /* `--debug-dir`, searched before /usr/lib/debug. Or NULL */
+} binary_options;
+
+/* Returns NULL and fills `err` on failure. Missing or bad debug information is no failure. */
+binary *binary_open(const binary_options *options, error *err);
+void binary_close(binary *module);
+
+/* ISA_OTHER, as for a 32-bit program, still has functions and lines, but no loops. */
+isa_kind binary_isa(const binary *module);
+
+/* False when no loadable segment holds the offset. */
+bool binary_address_of(const binary *module, file_offset offset, elf_address *address);
+
+/* The file's bytes from `address` to the end of their segment, with their number; or NULL. */
+const uint8_t *binary_bytes_at(const binary *module, elf_address address, size_t *size);
+
+/* The pointer stored at `address` after relative relocations, as in a table of labels.
+ * False when the file does not settle its value. */
+bool binary_pointer_at(binary *module, elf_address address, elf_address *value);
+
+/* The separate debug file in use, or NULL. */
+const char *binary_debug_path(binary *module);
+
+/* What could not be read so far, each as a sentence with cause and remedy. */
+const text_list *binary_warnings(const binary *module);
+
+/* Functions never overlap, and there is one object for each, so pointers can be compared.
+ * A cold part belongs to the function it was split from, stripped or not. */
+typedef struct {
+    elf_address entry;
+    const elf_range *ranges; /* by address; the entry need not lie in the first */
+    size_t range_count;
+    const char *symbol; /* as the linker knows it, without a version; NULL when stripped */
+} binary_function;
+
+/* The function that holds `address`, or NULL. Never merely the nearest one. */
+const binary_function *binary_function_at(binary *module, elf_address address);
+
+/* The function with the lowest entry at or above `address`, or NULL. */
+const binary_function *binary_function_from(binary *module, elf_address address);
+
+/* The symbol that a PLT stub at `address` leads to, or that the GOT slot at `address` is bound
+ * to. NULL for any other address. */
+const char *binary_import_at(binary *module, elf_address address);
+
+typedef struct {
+    const char *file; /* joined to the compilation directory; NULL when unknown */
+    uint32_t line;    /* 0 when unknown */
+} source_position;
+
+typedef struct {
+    /* For people: demangled, with no clone suffix, or `MODULE+0xSTART`. Clones of one source
+     * function have the same name and position. Different source functions differ in name or
+     * position; two OpenMP regions of one function differ in name. */
+    const char *name;
+    /* The declaration or, for an OpenMP region, its directive. */
+    source_position position;
+    /* Made by the compiler from the same source function as others: `.isra`, `.constprop`... */
+    bool is_clone;
+} function_label;
+
+function_label binary_function_label(binary *module, const binary_function *function);
+
+typedef struct {
+    const char *function;     /* the readable name, or NULL */
+    source_position position; /* of the instruction in frame 0, of the inlined call in the rest */
+    uint32_t column;          /* 0 when unknown */
+    uint64_t instance; /* tells apart two inlined calls of one function; unique in a binary */
+} source_frame;
+
+typedef ARRAY(source_frame) source_frames;
+
+/* Replaces the content of `frames` with the inlining chain at `address`: the innermost inlined
+ * function first, the function that holds the code last. Empty without debug information. */
+void binary_frames_at(binary *module, elf_address address, source_frames *frames);
+
+#endif

@@ -1,0 +1,43 @@
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import BUILD, Workspace  # noqa: E402
+
+
+def scratch_directory():
+    """Unlike pytest's tmp_path and perhaps the checkout, this is open to the ordinary user."""
+    path = Path(tempfile.mkdtemp(prefix="loopscope-test-"))
+    path.chmod(0o755)
+    yield path
+    subprocess.run(["chmod", "-R", "u+rwX", path], check=False)
+    shutil.rmtree(path)
+
+
+def workspace(programs):
+    for directory in scratch_directory():
+        yield Workspace(directory, programs)
+
+
+@pytest.fixture(scope="session")
+def installed():
+    for directory in scratch_directory():
+        for program in BUILD.glob("bin/*"):
+            shutil.copy(program, directory)
+        yield directory
+
+
+@pytest.fixture
+def work(installed):
+    yield from workspace(installed)
+
+
+@pytest.fixture(scope="module")
+def module_work(installed):
+    """A workspace for builds and recordings that the tests of one file share."""
+    yield from workspace(installed)
