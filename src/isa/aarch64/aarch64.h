@@ -1,0 +1,10 @@
+/* The aarch64 side of the headers in isa/. Each function has the contract of its neutral one. */
+#ifndef LOOPSCOPE_ISA_AARCH64_AARCH64_H
+#define LOOPSCOPE_ISA_AARCH64_AARCH64_H
+
+#include "isa/instruction.h"
+
+bool aarch64_instruction(const uint8_t *code, size_t size, elf_address address,
+                         instruction *decoded);
+
+#endif

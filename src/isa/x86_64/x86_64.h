@@ -1,0 +1,10 @@
+/* The x86-64 side of the headers in isa/. Each function has the contract of its neutral one. */
+#ifndef LOOPSCOPE_ISA_X86_64_X86_64_H
+#define LOOPSCOPE_ISA_X86_64_X86_64_H
+
+#include "isa/instruction.h"
+
+bool x86_64_instruction(const uint8_t *code, size_t size, elf_address address,
+                        instruction *decoded);
+
+#endif
