@@ -1,0 +1,281 @@
+"""loopscope-kmeans against known answers and an independent Lloyd's algorithm."""
+import json
+import math
+import random
+import re
+import statistics
+
+import pytest
+
+from harness import ROOT
+
+DATA = ROOT.parent / "shared" / "data"
+TABLE = [[1.5, -2.25], [300.0, 0.125], [-4.5, 6.0]]
+
+
+def kmeans(work, *arguments, **options):
+    return work.run("loopscope-kmeans", *arguments, **options)
+
+
+def solve(work, *arguments):
+    """The JSON object, with the final centroids and the labels added."""
+    result = json.loads(kmeans(work, *arguments, "--json", "--output", "centroids.csv",
+                               "--labels", "labels.txt").stdout)
+    result["centres"] = [[float(word) for word in line.split(",")]
+                         for line in (work.dir / "centroids.csv").read_text().splitlines()]
+    result["labels"] = [int(word) for word in (work.dir / "labels.txt").read_text().split()]
+    return result
+
+
+def starting_centroids(work, k, *arguments):
+    return solve(work, "--centroids", k, "--iterations", 0, *arguments)["centres"]
+
+
+def save(work, points):
+    return work.write("points.txt", "".join(" ".join(map(repr, row)) + "\n" for row in points))
+
+
+def save_raw(work, content):
+    path = work.dir / "points.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return work.give(path).name
+
+
+def lloyd(points, centres, iterations):
+    def assign():
+        return [min(range(len(centres)), key=lambda c: math.dist(point, centres[c]))
+                for point in points]
+
+    for _ in range(iterations):
+        members = [[] for _ in centres]
+        for point, label in zip(points, assign()):
+            members[label].append(point)
+        centres = [[statistics.fmean(column) for column in zip(*group)] or centre
+                   for group, centre in zip(members, centres)]
+    labels = assign()
+    return centres, labels, sum(math.dist(p, centres[c]) ** 2 for p, c in zip(points, labels))
+
+
+def assert_matches_lloyd(result, points, start, iterations, tolerance=1e-12):
+    centres, labels, inertia = lloyd(points, start, iterations)
+    assert result["labels"] == labels
+    assert result["inertia"] == pytest.approx(inertia, rel=tolerance)
+    assert sum(result["centres"], []) == pytest.approx(sum(centres, []), tolerance, tolerance)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_reference_answers(work, threads):
+    if not (DATA / "expected.json").exists():
+        pytest.skip("the reference data is not beside the checkout")
+    cases = json.loads((DATA / "expected.json").read_text())["kmeans"]
+    assert cases
+    for case in cases:
+        path = work.write(case["file"], (DATA / case["file"]).read_text())
+        result = solve(work, path, "--centroids", case["k"], "--iterations", case["iterations"],
+                       "--init", "first", "--threads", threads)
+        assert (result["points"], result["dims"]) == (case["rows"], case["dims"])
+        assert result["inertia"] == pytest.approx(case["inertia"], rel=1e-12)
+        assert [result["labels"].count(c) for c in range(case["k"])] == case["sizes"]
+
+
+@pytest.mark.parametrize("precision, tolerance", [("f64", 1e-12), ("f32", 1e-5)])
+@pytest.mark.parametrize("count, dims, k, threads",
+                         [(1, 1, 1, 2), (50, 1, 4, 1), (301, 2, 7, 2), (97, 13, 5, 3)])
+def test_agrees_with_python(work, count, dims, k, threads, precision, tolerance):
+    draw = random.Random(count)
+    points = [[draw.uniform(-5, 5) for _ in range(dims)] for _ in range(count)]
+    result = solve(work, save(work, points), "--centroids", k, "--iterations", 6,
+                   "--threads", threads, "--precision", precision)
+    assert_matches_lloyd(result, points, points[:k], 6, tolerance)
+
+
+def test_a_tie_goes_to_the_lowest_index(work):
+    result = solve(work, save(work, [[2], [0], [1]]), "--centroids", 2, "--iterations", 1)
+    assert (result["centres"], result["labels"]) == ([[1.5], [0]], [0, 1, 0])
+    assert result["inertia"] == 0.5
+
+
+def test_an_empty_cluster_stays(work):
+    result = solve(work, save(work, [[3], [3], [9]]), "--centroids", 2, "--iterations", 1)
+    assert (result["centres"], result["labels"]) == ([[5], [3]], [1, 1, 0])
+
+
+@pytest.mark.parametrize("init", ["first", "random", "kmeans++"])
+def test_more_centroids_than_points(work, init):
+    result = solve(work, save(work, TABLE), "--centroids", 7, "--iterations", 2, "--init", init)
+    assert result["inertia"] == 0
+    assert len(result["centres"]) == 7 and all(row in TABLE for row in result["centres"])
+
+
+def test_f32_rounds_the_coordinates(work):
+    path = save(work, [[2 ** 24 + 1]])
+    assert starting_centroids(work, 1, path) == [[2 ** 24 + 1]]
+    assert starting_centroids(work, 1, path, "--precision", "f32") == [[2 ** 24]]
+
+
+def test_positional_form(work):
+    draw = random.Random(1)
+    points = [[draw.uniform(0, 1000), draw.uniform(0, 1000)] for _ in range(120)]
+    path = save(work, points)
+    start = [[414, 339], [155, 67], [60, 741]]
+    assert solve(work, path, 1000, 100, 3, 0)["centres"] == start
+    assert_matches_lloyd(solve(work, path, 1000, 100, 3, 4), points[:100], start, 4)
+    lines = kmeans(work, path, 1000, 100).stdout.splitlines()
+    assert lines[0] == "Executing k-means with 20 iterations with 100 points and 5 centroids..."
+    assert re.fullmatch(r"Time Elapsed: \d+\.\d+ s", lines[1])
+
+
+def test_json(work):
+    result = json.loads(kmeans(work, "--points", 20000, "--dims", 3, "--centroids", 1,
+                               "--iterations", 2, "--kernel", "plain", "--json").stdout)
+    assert result.pop("seconds") > 0
+    # Each coordinate of the unit cube has a variance of 1/12.
+    assert result == {"points": 20000, "dims": 3, "centroids": 1, "iterations": 2,
+                      "inertia": pytest.approx(20000 * 3 / 12, rel=0.02)}
+
+
+def test_blobs_have_unit_variance(work):
+    result = solve(work, "--points", 4000, "--dims", 64, "--centroids", 2, "--iterations", 10,
+                   "--distribution", "blobs", "--init", "kmeans++")
+    assert result["inertia"] == pytest.approx(4000 * 64, rel=0.02)
+    assert 1800 < result["labels"].count(0) < 2200
+
+
+@pytest.mark.parametrize("distribution", ["uniform", "blobs"])
+@pytest.mark.parametrize("init", ["first", "random", "kmeans++"])
+def test_the_seed_decides_and_the_threads_do_not(work, distribution, init):
+    def outcome(seed, threads):
+        result = solve(work, "--points", 10000, "--centroids", 9, "--iterations", 0, "--init", init,
+                       "--distribution", distribution, "--seed", seed, "--threads", threads)
+        return result["centres"], result["labels"]
+
+    assert outcome(5, 1) == outcome(5, 3) != outcome(6, 3)
+
+
+def test_random_start_draws_distinct_rows(work):
+    points = [[n] for n in range(40)]
+    start = starting_centroids(work, 30, save(work, points), "--init", "random")
+    assert len({x for x, in start}) == 30 and sorted(start) != points[:30]
+
+
+def test_kmeans_plus_plus_finds_lone_points(work):
+    points = [[0]] * 9000
+    points[5000], points[8999] = [100], [-100]
+    start = starting_centroids(work, 3, save(work, points), "--init", "kmeans++")
+    assert sorted(start) == [[-100], [0], [100]]
+
+
+CLEAN = "1.5,-2.25\n300,0.125\n-4.5,6\n"
+SAVED_FORMS = {
+    "clean": CLEAN,
+    "no final newline": CLEAN.rstrip(),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.encode("utf-16"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "padded": " " + CLEAN.replace(",", " ,\t"),
+    "aligned": "   1.5   -2.25\n 300.     .125\n  -4.5   +6  \n",
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas and tabs": CLEAN.replace(",", "\t").replace(".", ","),
+    "quoted decimal commas": '"1,5","-2,25"\n300,"0,125"\n"-4,5",6\n',
+    "header": "x,y\n" + CLEAN,
+    "latin-1 header": ("x (µm),y (µm)\n" + CLEAN).encode("latin-1"),
+    "title": "Positions after 20 steps; run 7, final\n\nx1,x2\n" + CLEAN,
+    "comments": "# 3 2\n" + CLEAN + "% end\n",
+    "blank lines": "\n" + CLEAN.replace("\n", "\n \n,\n"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "fortran": "0.15D+01 -2.25d0\n3.0D2 1.25E-001\n-4.5D+00 6\n",
+    "unicode minus": CLEAN.replace("-", "\u2212"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_files_as_people_save_them(work, form):
+    result = solve(work, save_raw(work, SAVED_FORMS[form]), "--centroids", 3, "--iterations", 0)
+    assert (result["points"], result["centres"]) == (3, TABLE)
+
+
+def test_reads_a_long_pipe(work):
+    command = "cat | loopscope-kmeans /dev/stdin --centroids 1 --iterations 1 --json"
+    result = work.run("sh", "-c", command, input="1 0\n-1 0\n" * 50000)
+    assert json.loads(result.stdout)["inertia"] == 100000
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("1,2\r\n\r\n3,NaN\r\n", "line 3, column 2: 'NaN' is not a finite number"),
+    ("nan nan\n1 2\n", "line 1, column 1: 'nan' is not a finite number"),
+    ("1,2\n-inf,1\n", "line 2, column 1: '-inf' is not a finite number"),
+    ("1,2\n#N/A,1\n", "line 2, column 1: '#N/A' is not a finite number"),
+    ("1,2\n1e999,1\n", "line 2, column 1: '1e999' is not a finite number"),
+    ("x,y\n1,2\n3\n", "line 3 has 1 value, but line 2 has 2"),
+    ("1 2\n3 4 5\n", "line 2 has 3 values, but line 1 has 2"),
+    ("1,2,3\n4,,6\n", "line 2, column 2: '' is empty"),
+    ("x,y\n1,2o\n3,4\n", "line 2, column 2: '2o' is not a number"),
+    ("?,2\n3,4\n", "line 1, column 1: '?' is not a number"),
+    ("1,2\n0x10,4\n", "line 2, column 1: '0x10' is not a number"),
+    ("x,y,kind\n1,2,rose\n3,4,iris\n", "line 2, column 3: 'rose' is not a number"),
+    ("1,5;2\n1.234;3\n", "line 2, column 1: '1.234' mixes decimal points and commas"),
+    ("12\t1,234\n7\t5\n", "line 1, column 2: '1,234' may have a decimal comma or a thousands"),
+    ("", "no row of numbers"),
+    ("x,y\n", "no row of numbers"),
+    (b"\x93NUMPY\x01\x00v\x00", "binary data"),
+    (b"\xff\xfe1", "cannot decode"),
+])
+def test_bad_files_get_line_and_cause(work, content, cause):
+    result = kmeans(work, save_raw(work, content), "--centroids", 1, "--iterations", 1, status=1)
+    assert "points.csv" in result.stderr and cause in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    ("absent.csv", "cannot read absent.csv: No such file"),
+    (".", "Is a directory"),
+    ("points.csv --points 4", "holds 3 points"),
+    ("points.csv --dims 3", "line 1 has 2 values"),
+    ("points.csv --output points.csv", "is also the input"),
+    ("points.csv --output a --labels ./a", "is also the file of --labels"),
+    ("points.csv --labels absent/labels", "cannot write absent/labels"),
+    ("points.csv --output /dev/full", "No space left"),
+    ("--points 9000000000000000000 --dims 4096", "not enough memory for the points"),
+])
+def test_failures(work, arguments, cause):
+    save_raw(work, CLEAN)
+    result = kmeans(work, *arguments.split(), "--centroids", 2, "--iterations", 1, "--json",
+                    status=1)
+    assert cause in result.stderr and result.stdout == ""
+    assert (work.dir / "points.csv").read_text() == CLEAN
+
+
+@pytest.mark.parametrize("value, cause", [(1e39, "too large for f32"), (1e30, "overflow")])
+def test_values_beyond_f32(work, value, cause):
+    arguments = save(work, [[0], [value]]), "--centroids", 1, "--iterations", 1
+    assert solve(work, *arguments)["centres"] == [[value / 2]]
+    assert cause in kmeans(work, *arguments, "--precision", "f32", status=1).stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    ("", "--centroids K and --iterations I are required"),
+    ("--centroids 0 --iterations 1", "--centroids takes a whole number, 1 or more"),
+    ("--centroids 2 --iterations -1", "--iterations takes a whole number"),
+    ("--centroids 2 --iterations 1 --points 1e6", "not '1e6'"),
+    ("--centroids 2 --iterations 1 --threads 99999", "--threads takes at most"),
+    ("--centroids 2 --iterations 1 --init best", "first|random|kmeans++"),
+    ("--centroids 2 --iterations 1 --kernel tuned", "no tuned kernel"),
+    ("--centroids 2 --iterations 1 --distribution blobs file", "for generated points"),
+    ("--centriods 2", "--centriods"),
+    ("--centroids", "requires an argument"),
+    ("file 1000", "FILE SIDE N"),
+    ("file 0 10", "SIDE takes"),
+    ("file 1000 10 --seed 1", "--seed does not go with"),
+])
+def test_wrong_usage(work, arguments, cause):
+    result = kmeans(work, *arguments.split(), status=2)
+    assert cause in result.stderr and result.stdout == ""
+
+
+def test_the_manual_has_every_option(work):
+    options = set(re.findall(r"--[a-z]+", kmeans(work, "--help").stdout))
+    assert "--centroids" in options
+    assert options == set(re.findall(r"--[a-z]+", (ROOT / "docs" / "kmeans.md").read_text()))

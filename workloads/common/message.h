@@ -1,0 +1,12 @@
+/* Messages for the user: one line on stderr, after the program's name. */
+#ifndef WORKLOADS_COMMON_MESSAGE_H
+#define WORKLOADS_COMMON_MESSAGE_H
+
+#include <stdbool.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* Returns false, for `return message_fail(...)`. */
+__attribute__((format(printf, 1, 2))) bool message_fail(const char *format, ...);
+
+#endif

@@ -1,0 +1,138 @@
+#include "kmeans/start.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+/* k-means++ sums its weights over blocks of a fixed size, whatever the number of threads. */
+enum { BLOCK_ROWS = 4096 };
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static void copy_row(point_set *to, size_t to_row, const point_set *from, size_t from_row)
+{
+    for (size_t d = 0; d < from->dims; d++) {
+        point_set_put(to, to_row, d, point_set_get(from, from_row, d));
+    }
+}
+
+static bool contains(const size_t *rows, size_t count, size_t row)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i] == row) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Floyd's sampling: exactly one draw for each row, and no memory that grows with the points. */
+static bool start_random(point_set *centroids, const point_set *points, random_stream stream)
+{
+    size_t distinct = smaller(centroids->count, points->count);
+    size_t *rows = memory_array(distinct, 1, sizeof *rows, "the starting rows");
+    if (!rows) {
+        return false;
+    }
+    for (size_t c = 0; c < centroids->count; c++) {
+        if (c < distinct) {
+            size_t last = points->count - distinct + c;
+            size_t row = random_below(&stream, last + 1);
+            rows[c] = contains(rows, c, row) ? last : row;
+            copy_row(centroids, c, points, rows[c]);
+        } else {
+            copy_row(centroids, c, centroids, c - distinct);
+        }
+    }
+    free(rows);
+    return true;
+}
+
+/* Lowers each weight of a block to the squared distance from centroid `c`. Returns their sum. */
+static double reweigh_block(double *weights, size_t block, const point_set *points,
+                            const point_set *centroids, size_t c)
+{
+    size_t end = smaller((block + 1) * BLOCK_ROWS, points->count);
+    double total = 0;
+    for (size_t row = block * BLOCK_ROWS; row < end; row++) {
+        double squared = 0;
+        for (size_t d = 0; d < points->dims; d++) {
+            double difference = point_set_get(points, row, d) - point_set_get(centroids, c, d);
+            squared += difference * difference;
+        }
+        if (c == 0 || squared < weights[row]) {
+            weights[row] = squared;
+        }
+        total += weights[row];
+    }
+    return total;
+}
+
+/* An index, drawn in proportion to its weight; 0 if all weights are 0. */
+static size_t draw_weighted(const double *weights, size_t count, random_stream *stream)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += weights[i];
+    }
+    double left = total * random_uniform(stream);
+    size_t drawn = 0;
+    for (size_t i = 0; i < count && left >= 0; i++) {
+        if (weights[i] > 0) {
+            drawn = i;
+            left -= weights[i];
+        }
+    }
+    return drawn;
+}
+
+static bool start_plus_plus(point_set *centroids, const point_set *points, random_stream stream)
+{
+    size_t blocks = (points->count + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    double *weights =
+        memory_array(points->count + blocks, 1, sizeof *weights, "the weights of k-means++");
+    if (!weights) {
+        return false;
+    }
+    double *block_weights = weights + points->count;
+    copy_row(centroids, 0, points, random_below(&stream, points->count));
+    for (size_t c = 1; c < centroids->count; c++) {
+#pragma omp parallel for schedule(static)
+        for (size_t block = 0; block < blocks; block++) {
+            block_weights[block] = reweigh_block(weights, block, points, centroids, c - 1);
+        }
+        size_t first = draw_weighted(block_weights, blocks, &stream) * BLOCK_ROWS;
+        size_t rows = smaller(BLOCK_ROWS, points->count - first);
+        copy_row(centroids, c, points, first + draw_weighted(weights + first, rows, &stream));
+    }
+    free(weights);
+    return true;
+}
+
+bool start_from_points(point_set *centroids, const point_set *points, start_method method,
+                       random_stream seed)
+{
+    if (method == START_RANDOM) {
+        return start_random(centroids, points, seed);
+    }
+    if (method == START_PLUS_PLUS) {
+        return start_plus_plus(centroids, points, seed);
+    }
+    for (size_t c = 0; c < centroids->count; c++) {
+        copy_row(centroids, c, points, c % points->count);
+    }
+    return true;
+}
+
+void start_in_square(point_set *centroids, size_t side)
+{
+    srand(1234);
+    for (size_t c = 0; c < centroids->count; c++) {
+        for (size_t d = 0; d < centroids->dims; d++) {
+            point_set_put(centroids, c, d, (double)((size_t)rand() % side));
+        }
+    }
+}
