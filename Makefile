@@ -1,0 +1,53 @@
+# The front door to the CMake build. Each target first installs the packages that it lacks.
+#
+#   make          build/bin/loopscope and the workloads
+#   make demo     profile k-means and show its loops
+#   make test     run the tests; PYTEST_FLAGS='-k loops' picks some
+#   make bench    run the benchmarks
+#   make lint     run the format check, the linters and the module-order check
+#   make clean    remove build/
+
+BUILD = build
+CMAKE_FLAGS =
+PYTEST_FLAGS =
+JOBS = $(shell nproc)
+
+# The python3 on PATH may be a private one that does not see the distribution's packages.
+PYTHON = $(shell for python in /usr/bin/python3 python3; do \
+	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
+
+CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF $(CMAKE_FLAGS)
+# The inner build is no part of this make: it has its own jobs and none of our variables.
+COMPILE = MAKEFLAGS= MAKELEVEL= cmake --build "$(BUILD)" --parallel $(JOBS)
+
+.PHONY: all demo test-build test bench lint clean
+# The targets share one build folder, and most of them measure time.
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@$(CONFIGURE)
+	@$(COMPILE)
+
+demo: all
+	@scripts/demo "$(BUILD)"
+
+# A target of its own, or make would look for PYTHON before pytest is installed.
+test-build:
+	@scripts/install-packages build test
+	@$(CONFIGURE) -DLOOPSCOPE_TESTS=ON
+	@$(COMPILE)
+
+test: test-build
+	LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+bench: all
+	@scripts/install-packages bench
+	LOOPSCOPE_BUILD="$(BUILD)" python3 bench/run.py
+
+lint:
+	@scripts/install-packages build lint
+	@scripts/lint "$(BUILD)/lint"
+
+clean:
+	rm -rf build
