@@ -1,0 +1,166 @@
+#include "binary/binary.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "binary/code_walk.h"
+#include "binary/debug_file.h"
+#include "binary/function_index.h"
+
+struct binary {
+    elf_file *file;
+    char *path;
+    char *name;
+    debug_search search;
+    text_list warnings;
+    text_pool texts;
+
+    /* The rest is read on demand. */
+    bool has_searched;
+    debug_file debug;
+    symbol_table symbols;
+    plt_table plt;
+    function_index *functions;
+    bool has_relocations;
+    relocation_list relocations;
+};
+
+binary *binary_open(const binary_options *options, error *err)
+{
+    elf_file *file = elf_file_open(options->path, err);
+    if (!file) {
+        return NULL;
+    }
+    if (!elf_file_segment(file, PT_LOAD)) {
+        error_set(err, "%s has no loadable segment: it is damaged, or not yet linked",
+                  options->path);
+        elf_file_close(file);
+        return NULL;
+    }
+    binary *module = memory_new(1, sizeof *module);
+    module->file = file;
+    module->path = text_copy(options->path);
+    module->name = text_copy(options->name ? options->name : text_base_name(options->path));
+    module->search.binary_path =
+        file_absolute_path(options->original_path ? options->original_path : options->path);
+    module->search.kept_path = text_copy(options->kept_debug_path);
+    for (size_t i = 0; options->debug_roots && i < options->debug_roots->count; i++) {
+        text_list_add(&module->search.roots, options->debug_roots->items[i]);
+    }
+    return module;
+}
+
+void binary_close(binary *module)
+{
+    if (!module) {
+        return;
+    }
+    ARRAY_FREE(&module->relocations);
+    function_index_free(module->functions);
+    plt_table_free(&module->plt);
+    symbol_table_free(&module->symbols);
+    debug_file_close(&module->debug);
+    text_pool_free(&module->texts);
+    text_list_free(&module->warnings);
+    text_list_free(&module->search.roots);
+    free(module->search.kept_path);
+    free(module->search.binary_path);
+    free(module->name);
+    free(module->path);
+    elf_file_close(module->file);
+    free(module);
+}
+
+isa_kind binary_isa(const binary *module)
+{
+    return code_isa(module->file);
+}
+
+bool binary_address_of(const binary *module, file_offset offset, elf_address *address)
+{
+    return elf_file_address_of(module->file, offset, address);
+}
+
+const uint8_t *binary_bytes_at(const binary *module, elf_address address, size_t *size)
+{
+    byte_reader bytes = elf_file_bytes_at(module->file, address);
+    *size = bytes.left;
+    return bytes.next;
+}
+
+const char *binary_debug_path(binary *module)
+{
+    if (!module->has_searched && !debug_section(module->file, "info")) {
+        module->debug = debug_file_find(&module->search, module->file, &module->warnings);
+    }
+    module->has_searched = true;
+    return module->debug.path;
+}
+
+const text_list *binary_warnings(const binary *module)
+{
+    return &module->warnings;
+}
+
+static function_index *functions_of(binary *module)
+{
+    if (module->functions) {
+        return module->functions;
+    }
+    binary_debug_path(module);
+    symbol_table_read(&module->symbols, module->file, module->debug.file);
+    plt_table_read(&module->plt, module->file, &module->symbols);
+    described_ranges described = {0};
+    module->functions =
+        function_index_new(module->file, &module->symbols, &module->plt, &described);
+    ARRAY_FREE(&described);
+    return module->functions;
+}
+
+const binary_function *binary_function_at(binary *module, elf_address address)
+{
+    return function_index_at(functions_of(module), address);
+}
+
+const binary_function *binary_function_from(binary *module, elf_address address)
+{
+    return function_index_from(functions_of(module), address);
+}
+
+const char *binary_import_at(binary *module, elf_address address)
+{
+    functions_of(module);
+    const plt_stub *stub = plt_table_stub_at(&module->plt, address);
+    return stub ? stub->target : plt_table_slot_symbol(&module->plt, address);
+}
+
+bool binary_pointer_at(binary *module, elf_address address, elf_address *value)
+{
+    if (!module->has_relocations) {
+        relocations_read_slots(module->file, &module->relocations);
+        relocations_read_data(module->file, &module->relocations);
+        module->has_relocations = true;
+    }
+    uint32_t index = ADDRESSES_FIND(&module->relocations, address);
+    if (index != NO_INDEX) {
+        *value = module->relocations.items[index].value;
+        return module->relocations.items[index].kind == RELOCATION_RELATIVE;
+    }
+    /* In a file that can be loaded anywhere, a word with no relocation is no pointer. */
+    byte_reader bytes = elf_file_bytes_at(module->file, address);
+    *value = bytes_read_fixed(&bytes, module->file->word_size);
+    return !bytes.failed && module->file->type == ET_EXEC;
+}
+
+function_label binary_function_label(binary *module, const binary_function *function)
+{
+    char *name = function->symbol
+                     ? text_copy(function->symbol)
+                     : text_format("%s+0x%llx", module->name, (unsigned long long)function->entry);
+    return (function_label){.name = text_pool_take(&module->texts, name)};
+}
+
+void binary_frames_at(binary *module, elf_address address, source_frames *frames)
+{
+    (void)module, (void)address;
+    frames->count = 0;
+}
