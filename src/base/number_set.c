@@ -1,0 +1,104 @@
+#include "base/number_set.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static void make_room(number_set *set, size_t words)
+{
+    while (set->count < words) {
+        ARRAY_PUSH(set, 0);
+    }
+}
+
+void number_set_add(number_set *set, uint64_t number)
+{
+    if (number < NUMBER_SET_LIMIT) {
+        make_room(set, number / 64 + 1);
+        set->items[number / 64] |= UINT64_C(1) << number % 64;
+    }
+}
+
+void number_set_add_all(number_set *set, const number_set *others)
+{
+    make_room(set, others->count);
+    for (size_t i = 0; i < others->count; i++) {
+        set->items[i] |= others->items[i];
+    }
+}
+
+bool number_set_contains(const number_set *set, uint64_t number)
+{
+    return number / 64 < set->count && (set->items[number / 64] >> number % 64 & 1);
+}
+
+size_t number_set_size(const number_set *set)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        size += (size_t)__builtin_popcountll(set->items[i]);
+    }
+    return size;
+}
+
+int64_t number_set_next(const number_set *set, int64_t from)
+{
+    for (uint64_t number = (uint64_t)from; number / 64 < set->count; number++) {
+        if (number_set_contains(set, number)) {
+            return (int64_t)number;
+        }
+    }
+    return -1;
+}
+
+static bool parse_number(const char **text, uint64_t *number)
+{
+    static const char blanks[] = " \t\r\n";
+    *text += strspn(*text, blanks);
+    if (!isdigit((unsigned char)**text)) {
+        return false;
+    }
+    char *end = NULL;
+    *number = strtoull(*text, &end, 10);
+    *text = end + strspn(end, blanks);
+    return *number < NUMBER_SET_LIMIT;
+}
+
+bool number_set_parse(number_set *set, const char *list)
+{
+    for (;; list++) {
+        uint64_t first = 0;
+        if (!parse_number(&list, &first)) {
+            return false;
+        }
+        uint64_t last = first;
+        if (*list == '-' && (list++, !parse_number(&list, &last) || last < first)) {
+            return false;
+        }
+        for (uint64_t number = first; number <= last; number++) {
+            number_set_add(set, number);
+        }
+        if (*list != ',') {
+            return *list == '\0';
+        }
+    }
+}
+
+char *number_set_format(const number_set *set)
+{
+    char *list = text_copy("");
+    for (int64_t first = number_set_next(set, 0); first >= 0;) {
+        int64_t last = first;
+        while (number_set_contains(set, (uint64_t)last + 1)) {
+            last++;
+        }
+        text_append(&list, "%s%" PRId64, *list ? "," : "", first);
+        if (last > first) {
+            text_append(&list, "-%" PRId64, last);
+        }
+        first = number_set_next(set, last + 1);
+    }
+    return list;
+}

@@ -1,0 +1,20 @@
+/* Commands as people type them. No shell is ever run. */
+#ifndef LOOPSCOPE_BASE_SHELL_H
+#define LOOPSCOPE_BASE_SHELL_H
+
+#include "base/text.h"
+
+/* A new printable string that a shell reads back as exactly `word`. */
+char *shell_quote(const char *word);
+
+/* The words, quoted, with spaces between them. */
+char *shell_join(char *const *words, size_t count);
+
+/* Appends the words of `line`, honouring quotes and backslashes and expanding nothing.
+ * False if a quote is left open. */
+bool shell_split(const char *line, text_list *words);
+
+/* Whether execvp() would find `name` and be allowed to run it. If not, errno says why. */
+bool shell_can_run(const char *name);
+
+#endif

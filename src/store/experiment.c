@@ -1,0 +1,225 @@
+#include "store/experiment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text_pool.h"
+#include "store/stream_reader.h"
+
+enum { IDENTITY_LENGTH_LIMIT = 200, COPY_STEP = 1 << 20 };
+
+/* An experiment may come from anyone, so its links are not followed. */
+static bool is_real_directory(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool list_paths(const char *directory, text_list *paths)
+{
+    text_list names = {0};
+    bool listed = !is_real_directory(directory) || file_list_directory(directory, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        text_list_take(paths, text_format("%s/%s", directory, names.items[i]));
+    }
+    text_list_free(&names);
+    return listed;
+}
+
+/* Sorts every stream under nodes/ into those of the run and the others. */
+static bool find_streams(const char *directory, const marker *run, text_list *current,
+                         text_list *stale, error *err)
+{
+    char *nodes = text_format("%s/nodes", directory);
+    char *prefix = marker_stream_prefix(run);
+    text_list hosts = {0};
+    text_list files = {0};
+    bool listed = list_paths(nodes, &hosts) || error_set_errno(err, "cannot read %s", nodes);
+    for (size_t i = 0; listed && i < hosts.count; i++) {
+        listed = list_paths(hosts.items[i], &files) ||
+                 error_set_errno(err, "cannot read %s", hosts.items[i]);
+    }
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = text_base_name(files.items[i]);
+        if (text_ends_with(name, ".stream")) {
+            text_list_add(text_starts_with(name, prefix) ? current : stale, files.items[i]);
+        }
+    }
+    text_list_free(&files);
+    text_list_free(&hosts);
+    free(prefix);
+    free(nodes);
+    return listed;
+}
+
+static bool explain_missing_marker(const char *directory, error *err)
+{
+    int cause = errno;
+    if (cause == ENOENT && access(directory, F_OK) != 0) {
+        return error_set(err, "%s does not exist. Give the path that 'loopscope record' printed",
+                         directory);
+    }
+    if (cause == ENOENT || cause == ENOTDIR || cause == EINVAL) {
+        return error_set(err,
+                         "%s is not a loopscope experiment: it has no valid file named "
+                         "'experiment'. Give the path that 'loopscope record' printed",
+                         directory);
+    }
+    return error_set(err, "cannot read %s: %s", directory, strerror(cause));
+}
+
+bool experiment_list_streams(const char *directory, text_list *paths, error *err)
+{
+    marker run;
+    bool found = marker_read(directory, &run);
+    if (run.format > FORMAT_VERSION) {
+        return error_set(err,
+                         "%s has a newer format (%ju) than this loopscope reads (%d). Open it "
+                         "with the version that recorded it, or a later one",
+                         directory, (uintmax_t)run.format, FORMAT_VERSION);
+    }
+    if (!found) {
+        return explain_missing_marker(directory, err);
+    }
+    text_list stale = {0};
+    bool listed = find_streams(directory, &run, paths, &stale, err);
+    text_list_free(&stale);
+    return listed;
+}
+
+char *experiment_find_newest(error *err)
+{
+    text_list names = {0};
+    file_list_directory(".", &names);
+    text_list_add(&names, ".");
+    const char *newest = NULL;
+    uint64_t newest_ns = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        marker run;
+        if (marker_read(names.items[i], &run) && run.created_unix_ns >= newest_ns) {
+            newest = names.items[i];
+            newest_ns = run.created_unix_ns;
+        }
+    }
+    if (!newest) {
+        error_set(err, "there is no experiment in this directory. Name one, or make one with "
+                       "'loopscope record -- PROGRAM'");
+    }
+    char *path = text_copy(newest);
+    text_list_free(&names);
+    return path;
+}
+
+static char *kept_path(const char *directory, const char *identity, const char *suffix)
+{
+    size_t length = strspn(identity, "0123456789abcdefx");
+    bool is_plain = length > 0 && length <= IDENTITY_LENGTH_LIMIT && identity[length] == '\0';
+    return is_plain ? text_format("%s/modules/%s%s", directory, identity, suffix) : NULL;
+}
+
+char *experiment_module_path(const char *directory, const char *identity)
+{
+    return kept_path(directory, identity, "");
+}
+
+char *experiment_debug_path(const char *directory, const char *identity)
+{
+    return kept_path(directory, identity, ".debug");
+}
+
+static bool copy_content(int from, int to)
+{
+    /* copy_file_range() shares blocks where it can, but often refuses to cross file systems. */
+    off_t position = 0;
+    while (copy_file_range(from, &position, to, NULL, COPY_STEP, 0) > 0) {
+    }
+    ssize_t sent = 0;
+    while ((sent = sendfile(to, from, &position, COPY_STEP)) > 0) {
+    }
+    return sent == 0;
+}
+
+/* The copy is no more readable than the original. */
+static bool copy_to(int fd, const char *path)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        return false;
+    }
+    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status.st_mode & 0044) | 0600);
+    bool copied = copy >= 0 && copy_content(fd, copy);
+    return (copy < 0 || close(copy) == 0) && copied;
+}
+
+bool experiment_keep_file(int fd, const char *path)
+{
+    if (access(path, F_OK) == 0) {
+        return true;
+    }
+    char *modules = text_copy_span(path, (size_t)(text_base_name(path) - path) - 1);
+    char *temporary = marker_temporary_path(modules);
+    bool kept = (mkdir(modules, 0777) == 0 || (errno == EEXIST && is_real_directory(modules))) &&
+                copy_to(fd, temporary) && rename(temporary, path) == 0;
+    int cause = errno;
+    if (!kept) {
+        unlink(temporary);
+    }
+    free(temporary);
+    free(modules);
+    errno = cause;
+    return kept;
+}
+
+static bool collect_identity(void *identities, const record *next)
+{
+    if (next->kind == RECORD_MODULE) {
+        text_pool_add(identities, next->module.identity);
+    }
+    return true;
+}
+
+static void sweep_modules(const char *directory, const text_list *streams)
+{
+    text_pool identities = {0};
+    for (size_t i = 0; i < streams->count; i++) {
+        stream_read(streams->items[i], collect_identity, &identities, NULL);
+    }
+    char *modules = text_format("%s/modules", directory);
+    text_list kept = {0};
+    list_paths(modules, &kept);
+    for (size_t i = 0; i < kept.count; i++) {
+        const char *name = text_base_name(kept.items[i]);
+        char *identity = text_copy_span(name, strcspn(name, "."));
+        if (!*identity || !text_list_contains(&identities.texts, identity)) {
+            unlink(kept.items[i]);
+        }
+        free(identity);
+    }
+    text_list_free(&kept);
+    free(modules);
+    text_pool_free(&identities);
+}
+
+void experiment_sweep(const char *directory, const marker *run)
+{
+    text_list current = {0};
+    text_list stale = {0};
+    marker found;
+    if (marker_read(directory, &found) && marker_same_run(&found, run) &&
+        find_streams(directory, run, &current, &stale, NULL)) {
+        for (size_t i = 0; i < stale.count; i++) {
+            unlink(stale.items[i]);
+            *strrchr(stale.items[i], '/') = '\0';
+            rmdir(stale.items[i]);
+        }
+        sweep_modules(directory, &current);
+    }
+    text_list_free(&stale);
+    text_list_free(&current);
+}

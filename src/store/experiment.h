@@ -1,0 +1,28 @@
+/* Finds what an experiment directory holds. Paths come back as new strings. */
+#ifndef LOOPSCOPE_STORE_EXPERIMENT_H
+#define LOOPSCOPE_STORE_EXPERIMENT_H
+
+#include "base/error.h"
+#include "base/text.h"
+#include "store/marker.h"
+
+/* Appends the paths of the run's streams, of which there may be none yet.
+ * Fails when `directory` is no experiment, or one of a newer format. */
+bool experiment_list_streams(const char *directory, text_list *paths, error *err);
+
+/* The most recently created experiment in the current directory, or NULL. */
+char *experiment_find_newest(error *err);
+
+/* Where the copy of a binary, and of its debug file, belongs.
+ * NULL for an identity that is not plain enough to be a file name. */
+char *experiment_module_path(const char *directory, const char *identity);
+char *experiment_debug_path(const char *directory, const char *identity);
+
+/* Copies the file open on `fd` to one of those paths, atomically, unless it is there already.
+ * Leaves the cause of a failure in errno. */
+bool experiment_keep_file(int fd, const char *path);
+
+/* Deletes what earlier runs left behind. Call it only once no recorder of `run` is writing. */
+void experiment_sweep(const char *directory, const marker *run);
+
+#endif

@@ -1,0 +1,143 @@
+#include "store/stream_reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/file.h"
+#include "store/codec.h"
+
+typedef struct {
+    const char *path;
+    FILE *file;
+    record_handler *handle;
+    void *context;
+    byte_buffer stored;
+    byte_buffer unpacked;
+    ZSTD_DCtx *decompressor;
+    codec_storage storage;
+} reader;
+
+static stream_outcome refuse_newer(const reader *stream, error *err)
+{
+    error_set(err,
+              "%s has a newer format than this loopscope reads (%d). Open it with the version "
+              "that recorded it, or a later one",
+              stream->path, FORMAT_VERSION);
+    return STREAM_REFUSED;
+}
+
+static stream_outcome report_damage(const reader *stream, off_t position, error *err)
+{
+    error_set(err, "%s is damaged at byte %jd", stream->path, (intmax_t)position);
+    return STREAM_DAMAGED;
+}
+
+static bool unpack(reader *stream)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(stream->stored.items, stream->stored.count);
+    if (size > CHUNK_SIZE_LIMIT) {
+        return false;
+    }
+    if (!stream->decompressor && !(stream->decompressor = ZSTD_createDCtx())) {
+        return false;
+    }
+    ARRAY_RESERVE(&stream->unpacked, size);
+    stream->unpacked.count = size;
+    return ZSTD_decompressDCtx(stream->decompressor, stream->unpacked.items, size,
+                               stream->stored.items, stream->stored.count) == size;
+}
+
+static bool deliver(reader *stream, record_kind kind, bool compressed)
+{
+    if (compressed && !unpack(stream)) {
+        return false;
+    }
+    const byte_buffer *payload = compressed ? &stream->unpacked : &stream->stored;
+    byte_reader records = bytes_reader(payload->items, payload->count);
+    while (records.left > 0) {
+        uint64_t size = bytes_read_uleb(&records);
+        const uint8_t *bytes = bytes_read_span(&records, size);
+        record next;
+        memset(&next, 0, sizeof next);
+        next.kind = kind;
+        if (!bytes || !codec_decode(bytes, size, &next, &stream->storage) ||
+            !stream->handle(stream->context, &next)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static stream_outcome read_chunks(reader *stream, error *err)
+{
+    uint8_t header[CHUNK_HEADER_SIZE];
+    for (off_t position = STREAM_HEADER_SIZE; fread(header, sizeof header, 1, stream->file) == 1;
+         position += (off_t)(sizeof header + stream->stored.count)) {
+        byte_reader fields = bytes_reader(header, sizeof header);
+        uint64_t kind = bytes_read_fixed(&fields, 2);
+        uint64_t version = bytes_read_fixed(&fields, 1);
+        uint64_t flags = bytes_read_fixed(&fields, 1);
+        uint64_t size = bytes_read_fixed(&fields, 4);
+        uint64_t checksum = bytes_read_fixed(&fields, 4);
+        if (size > CHUNK_SIZE_LIMIT) {
+            return report_damage(stream, position, err);
+        }
+        ARRAY_RESERVE(&stream->stored, size);
+        stream->stored.count = fread(stream->stored.items, 1, size, stream->file);
+        if (stream->stored.count < size) {
+            break;
+        }
+        if (checksum != codec_checksum(header, stream->stored.items, size)) {
+            return report_damage(stream, position, err);
+        }
+        if (kind < RECORD_START || kind >= RECORD_KIND_LIMIT) {
+            continue;
+        }
+        if (version > CHUNK_VERSION) {
+            return refuse_newer(stream, err);
+        }
+        if (!deliver(stream, (record_kind)kind, flags & CHUNK_COMPRESSED)) {
+            return report_damage(stream, position, err);
+        }
+    }
+    return STREAM_READ;
+}
+
+static stream_outcome read_file(reader *stream, error *err)
+{
+    uint8_t header[STREAM_HEADER_SIZE];
+    if (fread(header, sizeof header, 1, stream->file) != 1) {
+        return STREAM_READ;
+    }
+    if (memcmp(header, STREAM_MAGIC, STREAM_MAGIC_SIZE) != 0) {
+        return report_damage(stream, 0, err);
+    }
+    byte_reader version = bytes_reader(header + STREAM_MAGIC_SIZE, 4);
+    return bytes_read_fixed(&version, 4) > FORMAT_VERSION ? refuse_newer(stream, err)
+                                                          : read_chunks(stream, err);
+}
+
+stream_outcome stream_read(const char *path, record_handler *handle, void *context, error *err)
+{
+    int fd = file_open_regular(path);
+    reader stream = {.path = path, .handle = handle, .context = context};
+    stream.file = fd < 0 ? NULL : fdopen(fd, "rb");
+    stream_outcome outcome = stream.file ? read_file(&stream, err) : STREAM_REFUSED;
+    if (!stream.file || ferror(stream.file)) {
+        error_set_errno(err, "cannot read %s", path);
+        outcome = STREAM_REFUSED;
+    }
+    if (stream.file) {
+        fclose(stream.file);
+    } else if (fd >= 0) {
+        close(fd);
+    }
+    ARRAY_FREE(&stream.stored);
+    ARRAY_FREE(&stream.unpacked);
+    ZSTD_freeDCtx(stream.decompressor);
+    codec_storage_free(&stream.storage);
+    return outcome;
+}

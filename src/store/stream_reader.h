@@ -1,0 +1,19 @@
+/* Reads the records of an untrusted stream, up to its last whole chunk. */
+#ifndef LOOPSCOPE_STORE_STREAM_READER_H
+#define LOOPSCOPE_STORE_STREAM_READER_H
+
+#include "base/error.h"
+#include "store/record.h"
+
+typedef enum {
+    STREAM_READ,    /* to the end of the file, or to a cut */
+    STREAM_DAMAGED, /* up to a chunk that is wrong; `err` says where */
+    STREAM_REFUSED, /* it cannot be opened or is of a newer format; `err` says which */
+} stream_outcome;
+
+/* Returns false for a record that makes no sense, which counts as damage. */
+typedef bool record_handler(void *context, const record *next);
+
+stream_outcome stream_read(const char *path, record_handler *handle, void *context, error *err);
+
+#endif
