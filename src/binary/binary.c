@@ -3,8 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "binary/code_walk.h"
-#include "binary/debug_file.h"
-#include "binary/function_index.h"
+#include "binary/labels.h"
 
 struct binary {
     elf_file *file;
@@ -12,7 +11,6 @@ struct binary {
     char *name;
     debug_search search;
     text_list warnings;
-    text_pool texts;
 
     /* The rest is read on demand. */
     bool has_searched;
@@ -20,6 +18,8 @@ struct binary {
     symbol_table symbols;
     plt_table plt;
     function_index *functions;
+    dwarf_index *dwarf;
+    labeller *labels;
     bool has_relocations;
     relocation_list relocations;
 };
@@ -55,11 +55,12 @@ void binary_close(binary *module)
         return;
     }
     ARRAY_FREE(&module->relocations);
+    labeller_free(module->labels);
+    dwarf_index_free(module->dwarf);
     function_index_free(module->functions);
     plt_table_free(&module->plt);
     symbol_table_free(&module->symbols);
     debug_file_close(&module->debug);
-    text_pool_free(&module->texts);
     text_list_free(&module->warnings);
     text_list_free(&module->search.roots);
     free(module->search.kept_path);
@@ -101,6 +102,17 @@ const text_list *binary_warnings(const binary *module)
     return &module->warnings;
 }
 
+static dwarf_index *dwarf_of(binary *module)
+{
+    if (!module->dwarf) {
+        const char *debug_path = binary_debug_path(module);
+        module->dwarf = dwarf_index_new(
+            module->file, debug_path ? module->debug.file : module->file,
+            debug_path ? debug_path : module->path, &module->search, &module->warnings);
+    }
+    return module->dwarf;
+}
+
 static function_index *functions_of(binary *module)
 {
     if (module->functions) {
@@ -110,6 +122,10 @@ static function_index *functions_of(binary *module)
     symbol_table_read(&module->symbols, module->file, module->debug.file);
     plt_table_read(&module->plt, module->file, &module->symbols);
     described_ranges described = {0};
+    /* Local symbols give the same bounds at a fraction of the cost. */
+    if (!module->symbols.has_local_functions) {
+        dwarf_index_describe_all(dwarf_of(module), &described);
+    }
     module->functions =
         function_index_new(module->file, &module->symbols, &module->plt, &described);
     ARRAY_FREE(&described);
@@ -151,16 +167,25 @@ bool binary_pointer_at(binary *module, elf_address address, elf_address *value)
     return !bytes.failed && module->file->type == ET_EXEC;
 }
 
+static labeller *labels_of(binary *module)
+{
+    if (!module->labels) {
+        module->labels = labeller_new(&(label_sources){.module_name = module->name,
+                                                       .file = module->file,
+                                                       .symbols = &module->symbols,
+                                                       .plt = &module->plt,
+                                                       .functions = functions_of(module),
+                                                       .dwarf = dwarf_of(module)});
+    }
+    return module->labels;
+}
+
 function_label binary_function_label(binary *module, const binary_function *function)
 {
-    char *name = function->symbol
-                     ? text_copy(function->symbol)
-                     : text_format("%s+0x%llx", module->name, (unsigned long long)function->entry);
-    return (function_label){.name = text_pool_take(&module->texts, name)};
+    return labeller_label(labels_of(module), function);
 }
 
 void binary_frames_at(binary *module, elf_address address, source_frames *frames)
 {
-    (void)module, (void)address;
-    frames->count = 0;
+    labeller_frames(labels_of(module), address, frames);
 }

@@ -4,7 +4,6 @@
 #include "binary/cold_parts.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "binary/code_walk.h"
 
@@ -22,60 +21,32 @@ static size_t parent_name_length(const char *name, bool *is_numbered)
     return 0;
 }
 
-static bool has_name(const code_symbol *symbol, const char *name, size_t length)
-{
-    return strncmp(symbol->name, name, length) == 0 && symbol->name[length] == '\0';
-}
-
 static bool has_alias(const symbol_table *table, elf_address address, const char *name,
                       size_t length)
 {
     for (size_t i = ADDRESSES_UP_TO(&table->symbols, address);
          i > 0 && table->symbols.items[i - 1].address == address; i--) {
-        if (has_name(&table->symbols.items[i - 1], name, length)) {
+        if (code_symbol_is_named(&table->symbols.items[i - 1], name, length)) {
             return true;
         }
     }
     return false;
 }
 
-/* Each symbol is filed under its source file, and under none. There a global one wins; failing
- * that a local one may be the parent, since linkers make hidden functions local. */
-static void index_names(const symbol_table *table, index_map *names)
-{
-    for (uint32_t i = 0; i < table->symbols.count; i++) {
-        const code_symbol *symbol = &table->symbols.items[i];
-        uint64_t hash = XXH3_64bits(symbol->name, strlen(symbol->name));
-        index_map_put(names, hash, (uintptr_t)symbol->source, i);
-        if (symbol->source && text_ends_with(symbol->source, "/")) {
-            index_map_put(names, hash, 0, i); /* bfd lists those under a file with no name */
-        }
-        index_map_intern(names, hash, 0, i);
-    }
-}
-
-static uint32_t parent_by_name(const piece_list *pieces, const symbol_table *table,
-                               index_map *names, const piece *part, size_t length)
+static uint32_t parent_by_name(const piece_list *pieces, symbol_table *table, const piece *part,
+                               size_t length)
 {
     const char *name = part->symbol->name;
     if (part->previous_frame != NO_INDEX &&
         has_alias(table, pieces->items[part->previous_frame].range.start, name, length)) {
         return part->previous_frame;
     }
-    if (names->count == 0) {
-        index_names(table, names);
-    }
-    uint64_t hash = XXH3_64bits(name, length);
-    uint32_t found = index_map_get(names, hash, (uintptr_t)part->symbol->source);
-    found = found != NO_INDEX ? found : index_map_get(names, hash, 0);
-    return found != NO_INDEX && has_name(&table->symbols.items[found], name, length)
-               ? ADDRESSES_FIND(pieces, table->symbols.items[found].address)
-               : NO_INDEX;
+    const code_symbol *parent = symbol_table_find(table, name, length, part->symbol->source);
+    return parent ? ADDRESSES_FIND(pieces, parent->address) : NO_INDEX;
 }
 
-static void propose_parents(piece_list *pieces, const symbol_table *symbols, const plt_table *plt)
+static void propose_parents(piece_list *pieces, symbol_table *symbols, const plt_table *plt)
 {
-    index_map names = {0};
     for (uint32_t i = 0; i < pieces->count; i++) {
         piece *part = &pieces->items[i];
         if (part->parent != NO_INDEX || plt_table_stub_at(plt, part->range.start)) {
@@ -84,8 +55,7 @@ static void propose_parents(piece_list *pieces, const symbol_table *symbols, con
         if (part->symbol) {
             /* `F.cold.N` is a part under gcc 8, but a function that F calls under LLVM. */
             size_t length = parent_name_length(part->symbol->name, &part->is_parent_suspected);
-            part->parent =
-                length ? parent_by_name(pieces, symbols, &names, part, length) : NO_INDEX;
+            part->parent = length ? parent_by_name(pieces, symbols, part, length) : NO_INDEX;
         } else if (part->previous_frame != NO_INDEX &&
                    !plt_table_stub_at(plt, pieces->items[part->previous_frame].range.start)) {
             part->parent = part->previous_frame;
@@ -97,10 +67,9 @@ static void propose_parents(piece_list *pieces, const symbol_table *symbols, con
             part->parent = NO_INDEX;
         }
     }
-    index_map_free(&names);
 }
 
-void cold_parts_link(piece_list *pieces, const symbol_table *symbols, const plt_table *plt)
+void cold_parts_link(piece_list *pieces, symbol_table *symbols, const plt_table *plt)
 {
     propose_parents(pieces, symbols, plt);
     for (uint32_t i = 0; i < pieces->count; i++) {

@@ -6,7 +6,7 @@
 
 /* Sets the parents that symbols give, and those that frame descriptions suggest, and fills the
  * lists of parts. Decodes nothing. */
-void cold_parts_link(piece_list *pieces, const symbol_table *symbols, const plt_table *plt);
+void cold_parts_link(piece_list *pieces, symbol_table *symbols, const plt_table *plt);
 
 /* The piece that `index` is a cold part of, which is no part itself; or NO_INDEX. Tests a
  * suspicion against the code, once. The answer does not depend on earlier calls. */

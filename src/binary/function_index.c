@@ -28,7 +28,7 @@ struct function_index {
     text_pool stub_names;
 };
 
-function_index *function_index_new(const elf_file *file, const symbol_table *symbols,
+function_index *function_index_new(const elf_file *file, symbol_table *symbols,
                                    const plt_table *plt, const described_ranges *described)
 {
     function_index *index = memory_new(1, sizeof *index);

@@ -9,7 +9,7 @@
 typedef struct function_index function_index;
 
 /* All but `described` must outlive the index. */
-function_index *function_index_new(const elf_file *file, const symbol_table *symbols,
+function_index *function_index_new(const elf_file *file, symbol_table *symbols,
                                    const plt_table *plt, const described_ranges *described);
 void function_index_free(function_index *index);
 

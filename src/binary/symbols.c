@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "binary/range_map.h"
@@ -221,6 +222,7 @@ void symbol_table_free(symbol_table *table)
 {
     ARRAY_FREE(&table->symbols);
     text_pool_free(&table->texts);
+    index_map_free(&table->by_name);
 }
 
 const code_symbol *symbol_table_at(const symbol_table *table, elf_address address)
@@ -238,4 +240,37 @@ const code_symbol *symbol_table_ifunc_at(const symbol_table *table, elf_address 
         }
     }
     return NULL;
+}
+
+/* Each symbol is filed under its source file and under none, where a global one wins. A local one
+ * may be all there is, since linkers make hidden functions local. */
+static void index_names(symbol_table *table)
+{
+    for (uint32_t i = 0; i < table->symbols.count; i++) {
+        const code_symbol *symbol = &table->symbols.items[i];
+        uint64_t hash = XXH3_64bits(symbol->name, strlen(symbol->name));
+        index_map_put(&table->by_name, hash, (uintptr_t)symbol->source, i);
+        if (symbol->source && text_ends_with(symbol->source, "/")) {
+            index_map_put(&table->by_name, hash, 0, i); /* bfd lists those under no file name */
+        }
+        index_map_intern(&table->by_name, hash, 0, i);
+    }
+}
+
+const code_symbol *symbol_table_find(symbol_table *table, const char *name, size_t length,
+                                     const char *source)
+{
+    if (table->by_name.count == 0) {
+        index_names(table);
+    }
+    uint64_t hash = XXH3_64bits(name, length);
+    uint32_t index = index_map_get(&table->by_name, hash, (uintptr_t)source);
+    index = index != NO_INDEX ? index : index_map_get(&table->by_name, hash, 0);
+    const code_symbol *found = index != NO_INDEX ? &table->symbols.items[index] : NULL;
+    return found && code_symbol_is_named(found, name, length) ? found : NULL;
+}
+
+bool code_symbol_is_named(const code_symbol *symbol, const char *name, size_t length)
+{
+    return strncmp(symbol->name, name, length) == 0 && symbol->name[length] == '\0';
 }

@@ -9,8 +9,9 @@ typedef struct {
     elf_address address;
     uint64_t size;    /* often 0 in assembly code */
     const char *name; /* without a version */
-    const char
-        *source;     /* of a local symbol, its STT_FILE entry, as one pointer for each; or NULL */
+    /* Of a local symbol: a number, a slash and the name in its STT_FILE entry. Or NULL. Each entry
+     * has one pointer. */
+    const char *source;
     uint8_t type;    /* STT_FUNC, STT_GNU_IFUNC or STT_NOTYPE */
     uint8_t binding; /* STB_* */
     bool is_old_version;
@@ -20,6 +21,7 @@ typedef struct {
     ARRAY(code_symbol) symbols; /* by address; among aliases, the best name last */
     bool has_local_functions;   /* false when stripped */
     text_pool texts;
+    index_map by_name; /* filled on demand */
 } symbol_table;
 
 /* `debug_file` may be NULL. Both files must outlive the table. */
@@ -31,6 +33,14 @@ const code_symbol *symbol_table_at(const symbol_table *table, elf_address addres
 
 /* The best indirect function whose resolver starts at `address`, or NULL. */
 const code_symbol *symbol_table_ifunc_at(const symbol_table *table, elf_address address);
+
+/* The symbol that the first `length` characters of `name` mean in the file `source`: that file's
+ * own, or else a global or hidden one. Or NULL. */
+const code_symbol *symbol_table_find(symbol_table *table, const char *name, size_t length,
+                                     const char *source);
+
+/* Whether its name is the first `length` characters of `name`. */
+bool code_symbol_is_named(const code_symbol *symbol, const char *name, size_t length);
 
 /* Positive when `a` is the name that a user would rather see, negative when `b` is. */
 int code_symbol_compare_names(const code_symbol *a, const code_symbol *b);

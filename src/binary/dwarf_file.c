@@ -1,0 +1,104 @@
+#include "binary/dwarf_file.h"
+
+#include <elfutils/version.h>
+#include <gelf.h>
+
+#include "base/memory.h"
+#include "binary/debug_file.h"
+
+enum { COMPRESSION_ZSTD = 2 };
+
+#define EXPANDED_SIZE_LIMIT ((uint64_t)1 << 33)
+
+static const char *const needed_sections[] = {
+    "info", "abbrev", "str", "line", "line_str", "ranges", "rnglists", "str_offsets", "addr"};
+
+static bool check_compression(const elf_file *file, const elf_section *section, const char *name,
+                              error *err)
+{
+    if (!(section->flags & SHF_COMPRESSED)) {
+        return true;
+    }
+    byte_reader header = section->content;
+    if ((uint32_t)bytes_read_fixed(&header, file->word_size) == COMPRESSION_ZSTD &&
+        !_ELFUTILS_PREREQ(0, 189)) {
+        return error_set(err,
+                         "%s has debug sections compressed with zstd, which this libdw cannot "
+                         "read, so it has no source lines. Link with -gz=zlib, or convert it with "
+                         "`objcopy --compress-debug-sections=zlib`.",
+                         name);
+    }
+    if (bytes_read_fixed(&header, file->word_size) > EXPANDED_SIZE_LIMIT) {
+        return error_set(err,
+                         "%s has a section %s that expands to more than 8 GiB, so it has no source "
+                         "lines. Build it with -g1.",
+                         name, section->name);
+    }
+    return true;
+}
+
+/* libdw inflates every debug section that it knows, and follows .gnu_debugaltlink to any file with
+ * no check. It passes over sections with no content, and this mapping is private. */
+static void hide_other_sections(Elf *elf, const bool *is_needed, size_t count)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        size_t index = elf_ndxscn(section);
+        GElf_Shdr header;
+        if ((index >= count || !is_needed[index]) && gelf_getshdr(section, &header) &&
+            header.sh_type != SHT_STRTAB) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+/* After libdw has inflated it. */
+static byte_reader section_content(Elf *elf, const elf_file *file, const char *suffix)
+{
+    const elf_section *section = debug_section(file, suffix);
+    Elf_Scn *handle = section ? elf_getscn(elf, (size_t)(section - file->sections.items)) : NULL;
+    const Elf_Data *data = handle ? elf_getdata(handle, NULL) : NULL;
+    return data && data->d_buf ? bytes_reader(data->d_buf, data->d_size) : (byte_reader){0};
+}
+
+bool dwarf_file_open(dwarf_file *opened, const elf_file *file, const char *name, error *err)
+{
+    *opened = (dwarf_file){0};
+    bool *is_needed = memory_new(file->sections.count, sizeof *is_needed);
+    for (size_t i = 0; i < COUNT_OF(needed_sections); i++) {
+        const elf_section *section = debug_section(file, needed_sections[i]);
+        if (section && !check_compression(file, section, name, err)) {
+            free(is_needed);
+            return false;
+        }
+        if (section) {
+            is_needed[section - file->sections.items] = true;
+        }
+    }
+    elf_version(EV_CURRENT);
+    opened->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    if (opened->elf) {
+        hide_other_sections(opened->elf, is_needed, file->sections.count);
+        opened->dwarf = dwarf_begin_elf(opened->elf, DWARF_C_READ, NULL);
+    }
+    free(is_needed);
+    if (!opened->dwarf) {
+        error_set(err,
+                  "The debug information of %s cannot be read (%s), so it has no source lines. "
+                  "Rebuild it with -g and without -gz.",
+                  name, opened->elf ? dwarf_errmsg(-1) : elf_errmsg(-1));
+        dwarf_file_close(opened);
+        return false;
+    }
+    opened->sections = (line_sections){section_content(opened->elf, file, "line"),
+                                       section_content(opened->elf, file, "line_str"),
+                                       section_content(opened->elf, file, "str")};
+    return true;
+}
+
+void dwarf_file_close(dwarf_file *opened)
+{
+    dwarf_end(opened->dwarf);
+    elf_end(opened->elf);
+    *opened = (dwarf_file){0};
+}
