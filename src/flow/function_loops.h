@@ -21,6 +21,12 @@ typedef struct {
     uint32_t first_version;
 } function_loop;
 
+/* Addresses whose innermost loop is `loop`. */
+typedef struct {
+    elf_range range;
+    uint32_t loop;
+} loop_piece;
+
 /* Parents come before children. Immutable once built. */
 typedef struct {
     const function_loop *loops;
@@ -28,6 +34,8 @@ typedef struct {
     /* Loops may be missing or too small when either of these is not zero. */
     size_t unresolved_jumps;
     size_t undecoded_bytes;
+    const loop_piece *pieces; /* the `own_ranges` of all loops, by address */
+    size_t piece_count;
 } function_loops;
 
 /* Holds the results for one binary, and what it learns on the way, such as which functions never

@@ -8,3 +8,27 @@ bool instruction_decode(isa_kind isa, const uint8_t *code, size_t size, elf_addr
     return (isa == ISA_X86_64 && x86_64_instruction(code, size, address, decoded)) ||
            (isa == ISA_AARCH64 && aarch64_instruction(code, size, address, decoded));
 }
+
+arithmetic arithmetic_decode(isa_kind isa, const uint8_t *code, size_t size)
+{
+    switch (isa) {
+    case ISA_X86_64:
+        return x86_64_arithmetic(code, size);
+    case ISA_AARCH64:
+        return aarch64_arithmetic(code, size);
+    default:
+        return (arithmetic){0};
+    }
+}
+
+effect effect_decode(isa_kind isa, const uint8_t *code, size_t size, elf_address address)
+{
+    switch (isa) {
+    case ISA_X86_64:
+        return x86_64_effect(code, size, address);
+    case ISA_AARCH64:
+        return aarch64_effect(code, size, address);
+    default:
+        return effect_none();
+    }
+}

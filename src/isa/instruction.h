@@ -38,4 +38,27 @@ typedef struct {
 bool instruction_decode(isa_kind isa, const uint8_t *code, size_t size, elf_address address,
                         instruction *decoded);
 
+/* The distance between the addresses at which an instruction can start. */
+static inline size_t instruction_alignment(isa_kind isa)
+{
+    return isa == ISA_AARCH64 ? 4 : 1;
+}
+
+static inline elf_address instruction_end(const instruction *item)
+{
+    return item->address + item->length;
+}
+
+static inline bool instruction_is_call(const instruction *item)
+{
+    return item->control == CONTROL_CALL || item->control == CONTROL_CALL_INDIRECT;
+}
+
+/* Whether the next instruction can follow, taking every call to return. */
+static inline bool instruction_runs_on(const instruction *item)
+{
+    return item->control == CONTROL_NEXT || item->control == CONTROL_BRANCH ||
+           instruction_is_call(item);
+}
+
 #endif
