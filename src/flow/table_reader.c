@@ -42,15 +42,15 @@ static bool read_entry(binary *module, const jump_formula *formula, uint64_t ind
         *entry = index;
         return true;
     }
-    if (is_absolute(formula)) {
-        return binary_pointer_at(module, address, entry);
+    if (is_absolute(formula) && binary_pointer_at(module, address, entry)) {
+        return true;
     }
     size_t size = 0;
     const uint8_t *bytes = binary_bytes_at(module, address, &size);
     byte_reader reader = bytes_reader(bytes, bytes ? size : 0);
     *entry = formula->is_signed ? (uint64_t)bytes_read_fixed_signed(&reader, formula->entry_size)
                                 : bytes_read_fixed(&reader, formula->entry_size);
-    return !reader.failed;
+    return !reader.failed && (!is_absolute(formula) || *entry == 0);
 }
 
 static bool range_refers_to(tracer *state, elf_range range, elf_address address)

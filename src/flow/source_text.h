@@ -1,0 +1,34 @@
+/* Finds loop statements in the text of a C, C++ or Fortran file, by keywords and indentation.
+ * Compilers leave some of them out of the line table altogether. */
+#ifndef LOOPSCOPE_FLOW_SOURCE_TEXT_H
+#define LOOPSCOPE_FLOW_SOURCE_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+/* The file last asked for. All zeros is empty. Lines count from 1, and any number may be asked. */
+typedef struct {
+    const char *path;
+    char *content;
+    ARRAY(const char *) lines;
+    bool is_fortran;
+} source_text;
+
+/* `path` must outlive `text`. A file that cannot be read, or is too large, has no lines. */
+void source_text_load(source_text *text, const char *path);
+void source_text_free(source_text *text);
+
+bool source_text_opens_loop(const source_text *text, uint32_t line);
+
+/* Whether the line starts, or continues, a `#pragma` or an `!$omp`. */
+bool source_text_is_directive(const source_text *text, uint32_t line);
+
+/* The line that opens the innermost loop around `line`, not `line` itself; or 0. */
+uint32_t source_text_enclosing_loop(const source_text *text, uint32_t line);
+
+/* Whether the loop that `opening` opens holds `line`. */
+bool source_text_encloses(const source_text *text, uint32_t opening, uint32_t line);
+
+#endif
