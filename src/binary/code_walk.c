@@ -44,6 +44,9 @@ static void take_immediate_address(const code_walk *walk, instruction *next)
     if ((opcode & 0xf8) == 0xb8) { /* mov $VALUE, %r32 */
         elf_address value = bytes_read_fixed(&code, 4);
         next->reference = elf_file_code_at(walk->file, value) ? value : next->reference;
+    } else if (next->control == CONTROL_JUMP_INDIRECT && next->length >= 7 && !next->reference) {
+        code = bytes_reader(walk->code.next + next->length - 4, 4);
+        next->reference = bytes_read_fixed(&code, 4);
     }
 }
 
@@ -76,4 +79,26 @@ void code_walk_skip_zeros(code_walk *walk)
         bytes_read_span(&walk->code, zeros);
         walk->address += zeros;
     }
+}
+
+static bool is_read_only(const elf_file *file, elf_address address)
+{
+    const elf_segment *segment = elf_file_segment_at(file, address);
+    return segment && !(segment->flags & PF_W);
+}
+
+elf_address code_table_target(const elf_file *file, elf_range table, size_t index)
+{
+    if (code_isa(file) != ISA_X86_64 || !is_read_only(file, table.start)) {
+        return 0;
+    }
+    byte_reader entries = elf_file_bytes_in(file, table);
+    byte_reader first = entries;
+    bool holds_pointers =
+        file->type == ET_EXEC && elf_file_code_at(file, bytes_read_fixed(&first, 8));
+    size_t size = holds_pointers ? 8 : 4;
+    bytes_read_span(&entries, index * size);
+    elf_address entry = (uint64_t)bytes_read_fixed_signed(&entries, size);
+    elf_address target = holds_pointers ? entry : table.start + entry;
+    return entry != 0 && elf_file_code_at(file, target) ? target : 0;
 }

@@ -7,6 +7,8 @@
 
 #include "binary/code_walk.h"
 
+enum { CASE_LIMIT = 1 << 20 };
+
 /* The length of F in `F.cold` or `F.cold.N`, or 0. */
 static size_t parent_name_length(const char *name, bool *is_numbered)
 {
@@ -106,6 +108,46 @@ static transfers find_transfers(const elf_file *file, elf_range from, elf_range 
     return found;
 }
 
+/* Whether a switch table of `function` leads both into its own middle and into `part`. */
+static bool has_case_in(const elf_file *file, elf_range function, elf_range part)
+{
+    elf_range middle = {function.start + 1, function.end};
+    size_t budget = CASE_LIMIT;
+    code_walk walk = code_walk_start(file, function);
+    for (instruction decoded; code_walk_next(&walk, &decoded);) {
+        bool has_hot_case = false;
+        bool has_cold_case = false;
+        for (size_t i = 0; decoded.reference && budget > 0; i++, budget--) {
+            elf_address target =
+                code_table_target(file, (elf_range){decoded.reference, UINT64_MAX}, i);
+            if (!range_holds(middle, target) && !range_holds(part, target)) {
+                break;
+            }
+            has_hot_case |= range_holds(middle, target);
+            has_cold_case |= range_holds(part, target);
+        }
+        if (has_hot_case && has_cold_case) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Compilers call a function that never returns: they make no tail call to it. */
+static bool is_dead_end(const elf_file *file, elf_range range)
+{
+    code_walk walk = code_walk_start(file, range);
+    control_kind last = CONTROL_NEXT;
+    for (instruction decoded; code_walk_next(&walk, &decoded); last = decoded.control) {
+        bool is_jump = decoded.control == CONTROL_JUMP || decoded.control == CONTROL_BRANCH;
+        if (decoded.control == CONTROL_RETURN || decoded.control == CONTROL_JUMP_INDIRECT ||
+            (is_jump && !range_holds(range, decoded.target))) {
+            return false;
+        }
+    }
+    return last == CONTROL_CALL || last == CONTROL_CALL_INDIRECT || last == CONTROL_TRAP;
+}
+
 static bool code_confirms(const elf_file *file, const piece *parent, const piece *part)
 {
     if (parent->starts_in_frame) {
@@ -121,8 +163,9 @@ static bool code_confirms(const elf_file *file, const piece *parent, const piece
     }
     /* A plain jump to the start is also how a tail call looks. */
     return in.branches_to_start || in.enters_middle ||
-           (part->starts_in_frame && in.jumps_to_start) ||
-           find_transfers(file, part->range, parent->range).enters_middle;
+           (in.jumps_to_start && (part->starts_in_frame || is_dead_end(file, part->range))) ||
+           find_transfers(file, part->range, parent->range).enters_middle ||
+           has_case_in(file, parent->range, part->range);
 }
 
 static uint32_t confirmed_parent(piece_list *pieces, const elf_file *file, uint32_t index)

@@ -282,16 +282,25 @@ bool elf_file_address_of(const elf_file *file, file_offset offset, elf_address *
     return false;
 }
 
-byte_reader elf_file_bytes_at(const elf_file *file, elf_address address)
+const elf_segment *elf_file_segment_at(const elf_file *file, elf_address address)
 {
     for (size_t i = 0; i < file->segments.count; i++) {
         const elf_segment *segment = &file->segments.items[i];
-        uint64_t skipped = address - segment->address;
-        if (segment->type == PT_LOAD && skipped < segment->size) {
-            return span_at(file, segment->offset + skipped, segment->size - skipped);
+        if (segment->type == PT_LOAD && address - segment->address < segment->size) {
+            return segment;
         }
     }
-    return (byte_reader){.failed = true};
+    return NULL;
+}
+
+byte_reader elf_file_bytes_at(const elf_file *file, elf_address address)
+{
+    const elf_segment *segment = elf_file_segment_at(file, address);
+    if (!segment) {
+        return (byte_reader){.failed = true};
+    }
+    uint64_t skipped = address - segment->address;
+    return span_at(file, segment->offset + skipped, segment->size - skipped);
 }
 
 byte_reader elf_file_bytes_in(const elf_file *file, elf_range range)

@@ -53,6 +53,9 @@ const elf_segment *elf_file_segment(const elf_file *file, uint32_t type);
 const elf_section *elf_file_section(const elf_file *file, const char *name);
 const elf_section *elf_file_section_of_type(const elf_file *file, uint32_t type);
 
+/* The loadable segment whose bytes in the file include `address`, or NULL. */
+const elf_segment *elf_file_segment_at(const elf_file *file, elf_address address);
+
 /* False when no loadable segment holds the offset. */
 bool elf_file_address_of(const elf_file *file, file_offset offset, elf_address *address);
 

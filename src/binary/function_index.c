@@ -23,7 +23,7 @@ struct function_index {
     function_record *records; /* one for each piece; filled on demand, and never for a cold part */
     ARRAY(split_gap) gaps;
     index_map gap_by_start;
-    address_list pointers;
+    gap_pointers pointers;
     bool has_pointers;
     text_pool stub_names;
 };
@@ -54,7 +54,8 @@ void function_index_free(function_index *index)
     free(index->records);
     ARRAY_FREE(&index->pieces);
     ARRAY_FREE(&index->gaps);
-    ARRAY_FREE(&index->pointers);
+    ARRAY_FREE(&index->pointers.slots);
+    ARRAY_FREE(&index->pointers.targets);
     index_map_free(&index->gap_by_start);
     text_pool_free(&index->stub_names);
     free(index);
@@ -96,10 +97,11 @@ static const binary_function *function_of_piece(function_index *index, uint32_t 
     return &record->function;
 }
 
-static void add_pointer(function_index *index, elf_address value)
+static void add_pointer(function_index *index, elf_address slot, elf_address value)
 {
     if (elf_file_code_at(index->file, value) && pieces_find(&index->pieces, value) == NO_INDEX) {
-        ARRAY_PUSH(&index->pointers, value);
+        ARRAY_PUSH(&index->pointers.slots, (code_pointer){slot, value});
+        ARRAY_PUSH(&index->pointers.targets, value);
     }
 }
 
@@ -115,9 +117,10 @@ static void collect_fixed_pointers(function_index *index)
             continue;
         }
         budget -= data.left;
-        bytes_read_span(&data, -segment->address % file->word_size);
-        while (!data.failed) {
-            add_pointer(index, bytes_read_fixed(&data, file->word_size));
+        size_t skipped = -segment->address % file->word_size;
+        bytes_read_span(&data, skipped);
+        for (elf_address slot = segment->address + skipped; !data.failed; slot += file->word_size) {
+            add_pointer(index, slot, bytes_read_fixed(&data, file->word_size));
         }
     }
 }
@@ -128,14 +131,15 @@ static void collect_pointers(function_index *index)
     relocations_read_data(index->file, &data);
     for (size_t i = 0; i < data.count; i++) {
         if (data.items[i].kind == RELOCATION_RELATIVE) {
-            add_pointer(index, data.items[i].value);
+            add_pointer(index, data.items[i].address, data.items[i].value);
         }
     }
     ARRAY_FREE(&data);
     if (index->file->type == ET_EXEC) {
         collect_fixed_pointers(index);
     }
-    ADDRESSES_SORT(&index->pointers);
+    ADDRESSES_SORT(&index->pointers.slots);
+    ADDRESSES_SORT(&index->pointers.targets);
     index->has_pointers = true;
 }
 

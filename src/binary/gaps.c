@@ -10,10 +10,10 @@ typedef struct {
     elf_range range;
     bool follows_call;      /* which may or may not return */
     bool has_computed_jump; /* so later runs may be its targets */
-    bool is_entry;          /* called, or declared by a symbol */
-    bool is_pointed_to;
-    bool is_referenced;
-    size_t tied_until; /* the last run that a branch joins to this one */
+    bool is_branch_target;
+    bool is_entry;         /* called, or declared by a symbol */
+    bool is_address_taken; /* by code or by data */
+    size_t tied_until;     /* the last run that a branch joins to this one */
 } run;
 
 typedef struct {
@@ -23,10 +23,16 @@ typedef struct {
 } branch;
 
 typedef struct {
+    elf_address data;
+    elf_address user;
+} data_use;
+
+typedef struct {
     ARRAY(run) runs;
     ARRAY(branch) branches;
     address_list calls;
-    address_list references;
+    ARRAY(data_use) data_uses;
+    address_list computed_jumps;
 } gap_scan;
 
 static bool is_filler(const code_walk *walk, const instruction *decoded)
@@ -55,8 +61,10 @@ static void note_instruction(gap_scan *scan, elf_range gap, const instruction *d
                    (branch){decoded->address, decoded->target, decoded->control == CONTROL_BRANCH});
     } else if (decoded->control == CONTROL_JUMP_INDIRECT) {
         current->has_computed_jump = true;
-    } else if (decoded->reference && range_holds(gap, decoded->reference)) {
-        ARRAY_PUSH(&scan->references, decoded->reference);
+        ARRAY_PUSH(&scan->computed_jumps, decoded->address);
+    }
+    if (decoded->reference) {
+        ARRAY_PUSH(&scan->data_uses, (data_use){decoded->reference, decoded->address});
     }
 }
 
@@ -88,22 +96,68 @@ static void cut_into_runs(gap_scan *scan, const elf_file *file, const symbol_tab
     }
 }
 
-static void mark_entries(gap_scan *scan, const elf_file *file, const address_list *pointers)
+static void mark_entries(gap_scan *scan, const elf_file *file, const gap_pointers *pointers)
 {
     ADDRESSES_SORT(&scan->calls);
-    ADDRESSES_SORT(&scan->references);
+    ADDRESSES_SORT(&scan->data_uses);
     for (size_t i = 0; i < scan->runs.count; i++) {
         run *current = &scan->runs.items[i];
         elf_address start = current->range.start;
         current->is_entry |=
             start == file->entry || ADDRESSES_FIND(&scan->calls, start) != NO_INDEX;
-        current->is_pointed_to = ADDRESSES_FIND(pointers, start) != NO_INDEX;
-        current->is_referenced = ADDRESSES_FIND(&scan->references, start) != NO_INDEX;
+        current->is_address_taken = ADDRESSES_FIND(&pointers->targets, start) != NO_INDEX ||
+                                    ADDRESSES_FIND(&scan->data_uses, start) != NO_INDEX;
+    }
+}
+
+static void add_case(gap_scan *scan, elf_range gap, elf_address user, elf_address target)
+{
+    if (range_holds(gap, target)) {
+        ARRAY_PUSH(&scan->branches, (branch){user, target, true});
+    }
+}
+
+/* Labels, unlike the functions of a dispatch table, are several and follow the jump to them. */
+static void follow_labels(gap_scan *scan, const gap_pointers *pointers, elf_range gap,
+                          elf_range table, elf_address user)
+{
+    size_t first = ADDRESSES_FIND(&pointers->slots, table.start);
+    size_t jump = ADDRESSES_UP_TO(&scan->computed_jumps, user - 1);
+    if (first == NO_INDEX || jump == scan->computed_jumps.count) {
+        return;
+    }
+    const code_pointer *labels = pointers->slots.items + first;
+    size_t count = 0;
+    while (first + count < pointers->slots.count && labels[count].slot < table.end &&
+           labels[count].slot == table.start + count * sizeof(elf_address)) {
+        count++;
+    }
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        if (labels[i].target > scan->computed_jumps.items[jump]) {
+            add_case(scan, gap, user, labels[i].target);
+        }
+    }
+}
+
+/* Adds a branch for each case of a switch and each label of a computed goto. A table ends, at the
+ * latest, where the next datum in use begins. */
+static void follow_tables(gap_scan *scan, const elf_file *file, const gap_pointers *pointers,
+                          elf_range gap)
+{
+    const data_use *uses = scan->data_uses.items;
+    for (size_t i = 0; scan->computed_jumps.count > 0 && i < scan->data_uses.count; i++) {
+        elf_range table = {uses[i].data,
+                           i + 1 < scan->data_uses.count ? uses[i + 1].data : UINT64_MAX};
+        elf_address target = 0;
+        for (size_t entry = 0; (target = code_table_target(file, table, entry)); entry++) {
+            add_case(scan, gap, uses[i].user, target);
+        }
+        follow_labels(scan, pointers, gap, table, uses[i].user);
     }
 }
 
 /* A branch that passes an entry is a tail call or leads to a cold part, and ties nothing. */
-static void tie_runs(gap_scan *scan)
+static void tie_runs(gap_scan *scan, bool by_conditional_branches)
 {
     address_list entries = {0};
     for (size_t i = 0; i < scan->runs.count; i++) {
@@ -115,15 +169,12 @@ static void tie_runs(gap_scan *scan)
         branch edge = scan->branches.items[i];
         size_t from = ADDRESSES_UP_TO(&scan->runs, edge.source);
         size_t to = ADDRESSES_UP_TO(&scan->runs, edge.target);
-        if (to == 0 ||
+        if (to == 0 || edge.is_conditional != by_conditional_branches ||
             ADDRESSES_UP_TO(&entries, edge.source) != ADDRESSES_UP_TO(&entries, edge.target)) {
             continue;
         }
-        const run *target = &scan->runs.items[to - 1];
-        if (!edge.is_conditional && edge.target == target->range.start &&
-            (target->is_pointed_to || target->is_referenced)) {
-            continue;
-        }
+        scan->runs.items[to - 1].is_branch_target |=
+            edge.target == scan->runs.items[to - 1].range.start;
         run *earlier = &scan->runs.items[(from < to ? from : to) - 1];
         size_t later = (from < to ? to : from) - 1;
         earlier->tied_until = later > earlier->tied_until ? later : earlier->tied_until;
@@ -131,31 +182,25 @@ static void tie_runs(gap_scan *scan)
     ARRAY_FREE(&entries);
 }
 
-/* For a run that no branch ties to those before it. */
-static bool starts_function(const run *current, bool follows_computed_jump)
-{
-    bool is_aligned = current->range.start % FUNCTION_ALIGNMENT == 0;
-    if (follows_computed_jump) {
-        /* Cases of a switch are reached by no branch, and tables of labels point to them. */
-        return current->is_referenced && is_aligned;
-    }
-    return !current->follows_call || current->is_pointed_to || current->is_referenced;
-}
-
-static void join_runs(const gap_scan *scan, range_list *functions)
+/* Makes an entry of each run that is tied to none before it, and is a likely start. */
+static void promote_runs(gap_scan *scan, isa_kind isa, bool needs_address_taken)
 {
     size_t tied_until = 0;
-    bool follows_computed_jump = false;
+    bool may_be_case = false; /* only the switch tables of x86-64 are read */
     for (size_t i = 0; i < scan->runs.count; i++) {
-        const run *current = &scan->runs.items[i];
-        if (i == 0 || current->is_entry ||
-            (i > tied_until && starts_function(current, follows_computed_jump))) {
-            ARRAY_PUSH(functions, current->range);
-            follows_computed_jump = false;
-        }
-        ARRAY_LAST(functions)->end = current->range.end;
+        run *current = &scan->runs.items[i];
+        bool is_aligned = current->range.start % FUNCTION_ALIGNMENT == 0;
+        /* Padding after a call aligns either a loop or, if the call never returns, a function. */
+        bool is_set_apart =
+            !current->follows_call || (is_aligned && !current->is_branch_target && i > 0 &&
+                                       scan->runs.items[i - 1].range.end < current->range.start);
+        bool is_likely = current->is_address_taken
+                             ? !may_be_case || is_aligned
+                             : !needs_address_taken && !may_be_case && is_set_apart;
+        current->is_entry |= i == 0 || (i > tied_until && is_likely);
         tied_until = current->tied_until > tied_until ? current->tied_until : tied_until;
-        follows_computed_jump |= current->has_computed_jump;
+        may_be_case = (may_be_case && !current->is_entry) ||
+                      (current->has_computed_jump && isa != ISA_X86_64);
     }
 }
 
@@ -188,7 +233,7 @@ bool gap_has_code(const elf_file *file, elf_range gap)
     return true;
 }
 
-void gap_split(const elf_file *file, const symbol_table *symbols, const address_list *pointers,
+void gap_split(const elf_file *file, const symbol_table *symbols, const gap_pointers *pointers,
                elf_range gap, range_list *functions)
 {
     if (code_isa(file) == ISA_OTHER) {
@@ -198,10 +243,21 @@ void gap_split(const elf_file *file, const symbol_table *symbols, const address_
     gap_scan scan = {0};
     cut_into_runs(&scan, file, symbols, gap);
     mark_entries(&scan, file, pointers);
-    tie_runs(&scan);
-    join_runs(&scan, functions);
+    follow_tables(&scan, file, pointers, gap);
+    /* A plain jump may be a tail call, so it counts only once the surest entries are known. */
+    tie_runs(&scan, true);
+    promote_runs(&scan, code_isa(file), true);
+    tie_runs(&scan, false);
+    promote_runs(&scan, code_isa(file), false);
+    for (size_t i = 0; i < scan.runs.count; i++) {
+        if (scan.runs.items[i].is_entry) {
+            ARRAY_PUSH(functions, scan.runs.items[i].range);
+        }
+        ARRAY_LAST(functions)->end = scan.runs.items[i].range.end;
+    }
+    ARRAY_FREE(&scan.computed_jumps);
     ARRAY_FREE(&scan.runs);
     ARRAY_FREE(&scan.branches);
     ARRAY_FREE(&scan.calls);
-    ARRAY_FREE(&scan.references);
+    ARRAY_FREE(&scan.data_uses);
 }

@@ -7,12 +7,23 @@
 
 typedef ARRAY(elf_range) range_list;
 
+typedef struct {
+    elf_address slot;
+    elf_address target;
+} code_pointer;
+
+/* The pointers in a file's data that lead into gaps. Each list is sorted. */
+typedef struct {
+    ARRAY(code_pointer) slots;
+    address_list targets;
+} gap_pointers;
+
 /* Whether the gap holds anything but padding. Cheap. */
 bool gap_has_code(const elf_file *file, elf_range gap);
 
-/* Appends the functions of `gap` by address, without the padding between them. `pointers` are the
- * code addresses that the file's data holds, sorted. The result depends on nothing else. */
-void gap_split(const elf_file *file, const symbol_table *symbols, const address_list *pointers,
+/* Appends the functions of `gap` by address, without the padding between them. The result depends
+ * on the arguments alone. */
+void gap_split(const elf_file *file, const symbol_table *symbols, const gap_pointers *pointers,
                elf_range gap, range_list *functions);
 
 #endif

@@ -266,7 +266,7 @@ static function_label make_label(labeller *labels, const binary_function *functi
         name = name_of_unnamed(labels, function->entry, &label.is_clone);
     } else if (known.parts.region_kind) {
         char *parent = name_of_parent(labels, known);
-        name = name_of_region(parent, known.parts);
+        name = name_of_region(parent, known.symbol);
         free(parent);
     } else {
         name = name_of_ordinary(labels, &known);

@@ -8,6 +8,8 @@
 #include "binary/demangle_cxx.h"
 #include "binary/demangle_fortran.h"
 
+enum { NESTING_LIMIT = 16 };
+
 /* A suffix is the text from one dot up to the next. A `*` stands for any ending. */
 static const char *const clone_suffixes[] = {
     "constprop", "isra",   "part",   "lto_priv", "cold",    "localalias",  "clone",   "simdclone",
@@ -66,24 +68,14 @@ symbol_parts symbol_split(const char *symbol)
 {
     size_t length = strlen(symbol);
     symbol_parts parts = {.base_length = length};
-    bool numbers_region = false;
     for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++) {
         const char *kind = region_kind_of(dot + 1);
         bool is_clone = dot > symbol && is_clone_suffix(dot + 1);
         if ((kind || is_clone) && parts.base_length == length) {
             parts.base_length = (size_t)(dot - symbol);
         }
-        if (kind) {
-            parts.region_depth += parts.region_kind != NULL;
-            parts.region_kind = kind;
-            parts.region_number = 0;
-            numbers_region = true;
-        } else if (is_clone) {
-            parts.is_clone = true;
-            numbers_region = false;
-        } else if (numbers_region && isdigit((unsigned char)dot[1])) {
-            parts.region_number = strtoull(dot + 1, NULL, 10);
-        }
+        parts.region_kind = kind ? kind : parts.region_kind;
+        parts.is_clone |= is_clone;
     }
     while (parts.region_kind && parts.base_length > 0 && symbol[parts.base_length - 1] == '.') {
         parts.base_length--; /* flang writes `f..omp_par` */
@@ -105,12 +97,28 @@ char *name_of_base(const char *base, bool is_fortran)
     return text_copy(base + (text_starts_with(base, "PMPI_") || text_starts_with(base, "PMPIX_")));
 }
 
-char *name_of_region(const char *parent, symbol_parts parts)
+/* The number among the suffixes that follow a region's own, up to the next region or clone. */
+static unsigned long long region_number(const char *suffix)
 {
-    char *name = text_format("%s%s[%s %llu", parent ? parent : "", parent ? " " : "",
-                             parts.region_kind, (unsigned long long)parts.region_number);
-    if (parts.region_depth > 0) {
-        text_append(&name, ", level %u", parts.region_depth + 1);
+    for (const char *dot = suffix;
+         (dot = strchr(dot + 1, '.')) && !region_kind_of(dot + 1) && !is_clone_suffix(dot + 1);) {
+        if (isdigit((unsigned char)dot[1])) {
+            return strtoull(dot + 1, NULL, 10);
+        }
+    }
+    return 0;
+}
+
+/* From clang 17 on, a nested region's symbol extends that of the region around it. */
+char *name_of_region(const char *parent, const char *symbol)
+{
+    char *name = text_format("%s%s[%s", parent ? parent : "", parent ? " " : "",
+                             symbol_split(symbol).region_kind);
+    int depth = 0;
+    for (const char *dot = symbol; depth < NESTING_LIMIT && (dot = strchr(dot, '.')); dot++) {
+        if (region_kind_of(dot + 1)) {
+            text_append(&name, "%c%llu", depth++ ? '.' : ' ', region_number(dot));
+        }
     }
     text_append(&name, "]");
     return name;
@@ -125,7 +133,7 @@ char *name_of_symbol(const char *symbol, bool is_fortran)
     if (!parts.region_kind) {
         return name;
     }
-    char *region = name_of_region(parts.base_length > 0 ? name : NULL, parts);
+    char *region = name_of_region(parts.base_length > 0 ? name : NULL, symbol);
     free(name);
     return region;
 }

@@ -13,8 +13,6 @@ typedef struct {
     size_t base_length;
     bool is_clone;
     const char *region_kind; /* such as "OpenMP region"; NULL for an ordinary function */
-    unsigned region_depth;   /* how many regions of the same function lie around it, if stated */
-    uint64_t region_number;
 } symbol_parts;
 
 symbol_parts symbol_split(const char *symbol);
@@ -22,8 +20,8 @@ symbol_parts symbol_split(const char *symbol);
 /* The name for a symbol with no suffixes. */
 char *name_of_base(const char *base, bool is_fortran);
 
-/* `parent` may be NULL. */
-char *name_of_region(const char *parent, symbol_parts parts);
+/* For a symbol that has a `region_kind`. `parent` may be NULL. */
+char *name_of_region(const char *parent, const char *symbol);
 
 /* All three steps in one. */
 char *name_of_symbol(const char *symbol, bool is_fortran);

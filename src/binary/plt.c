@@ -94,15 +94,23 @@ static bool is_stub_slot(const plt_table *table, elf_address slot)
     return index != NO_INDEX && table->slots.items[index].kind != RELOCATION_GOT_SLOT;
 }
 
+static stub_match match_at(const elf_file *file, elf_range range)
+{
+    byte_reader code = elf_file_bytes_in(file, range);
+    stub_match match = file->machine == EM_AARCH64 ? match_aarch64(code, range.start)
+                                                   : match_x86(file, code, range.start);
+    return match.size <= code.left ? match : (stub_match){0};
+}
+
 static void scan(plt_table *table, const elf_file *file, elf_range range, bool is_plt_section)
 {
     size_t step = file->machine == EM_AARCH64 ? 4 : 8;
     for (elf_address at = range.start; at < range.end;) {
-        byte_reader code = elf_file_bytes_in(file, (elf_range){at, range.end});
-        stub_match match =
-            file->machine == EM_AARCH64 ? match_aarch64(code, at) : match_x86(file, code, at);
-        if (match.size == 0 || match.size > code.left ||
-            !(is_plt_section || is_stub_slot(table, match.slot))) {
+        stub_match match = match_at(file, (elf_range){at, range.end});
+        elf_address slot = match.is_header
+                               ? match_at(file, (elf_range){at + match.size, range.end}).slot
+                               : match.slot;
+        if (match.size == 0 || !(is_plt_section || is_stub_slot(table, slot))) {
             at += step;
             continue;
         }

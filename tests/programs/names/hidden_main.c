@@ -1,0 +1,7 @@
+void small(void);
+
+int main(void)
+{
+    small();
+    return 0;
+}
