@@ -12,6 +12,7 @@ typedef struct {
     char *build_id;   /* or NULL */
     const char *link; /* the name in .gnu_debuglink, or NULL */
     uint32_t link_checksum;
+    bool is_shared; /* a file from dwz, which may hold only strings */
     bool wants_symbols;
     bool is_done;
     debug_file best;
@@ -69,9 +70,9 @@ static bool has_symbols(const elf_file *file)
 static void try_path(quest *wanted, char *path, bool is_expected)
 {
     debug_file candidate = {wanted->is_done ? NULL : elf_file_open(path, NULL), path};
-    /* A file from dwz may hold only strings. */
-    bool has_dwarf = candidate.file && (debug_section(candidate.file, "info") ||
-                                        debug_section(candidate.file, "str"));
+    bool has_dwarf =
+        candidate.file && (debug_section(candidate.file, "info") ||
+                           (wanted->is_shared && debug_section(candidate.file, "str")));
     if (has_dwarf || (candidate.file && wanted->wants_symbols && has_symbols(candidate.file))) {
         if (is_same_build(wanted, candidate.file)) {
             debug_file_close(&wanted->best);
@@ -187,7 +188,7 @@ debug_file debug_file_find_shared(const debug_search *search, const elf_file *ho
     if (reader.failed || reader.left == 0) {
         return (debug_file){0};
     }
-    quest wanted = {.build_id = bytes_to_hex(reader.next, reader.left)};
+    quest wanted = {.build_id = bytes_to_hex(reader.next, reader.left), .is_shared = true};
     if (name[0] == '/') {
         try_path(&wanted, text_copy(name), false);
     } else {

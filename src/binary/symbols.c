@@ -211,9 +211,12 @@ void symbol_table_read(symbol_table *table, const elf_file *file, const elf_file
 {
     *table = (symbol_table){0};
     add_symbols(table, file, raw_symbols_dynamic(file), count_dynamic(file));
-    add_symbols(table, file, raw_symbols_of_section(file, SHT_SYMTAB), SYMBOL_LIMIT);
-    if (debug_file && !table->has_local_functions) {
+    /* The debug file has the whole table, of which stripping leaves at most a part. */
+    if (debug_file) {
         add_symbols(table, file, raw_symbols_of_section(debug_file, SHT_SYMTAB), SYMBOL_LIMIT);
+    }
+    if (!table->has_local_functions) {
+        add_symbols(table, file, raw_symbols_of_section(file, SHT_SYMTAB), SYMBOL_LIMIT);
     }
     ARRAY_SORT(&table->symbols, compare_symbols);
 }

@@ -23,7 +23,7 @@ KEPT static long with_switch(long value)
     case 2:
         return sink ^ 9;
     case 3:
-        return sink - sink;
+        return -sink;
     case 4:
         return sink % 11;
     case 5:

@@ -13,7 +13,7 @@ __attribute__((cold, noinline)) static void rarely(void)
     sink = 0;
 }
 
-__attribute__((noinline, noclone)) static void split(long count)
+__attribute__((noinline)) static void split(long count)
 {
     for (long i = 0; i < count; i++) { /* the split loop */
         if (sink > 100) {
