@@ -15,6 +15,7 @@ enum {
     SECTION_LIMIT = 1 << 20,
     DYNAMIC_ENTRY_LIMIT = 1 << 16,
     BUILD_ID_LIMIT = 64,
+    STRING_LIMIT = 1 << 16,
 };
 
 /* Keeps sums of an address and a size from wrapping. */
@@ -385,5 +386,6 @@ const char *elf_string_at(byte_reader table, uint64_t offset)
         return "";
     }
     bytes_read_span(&table, offset);
+    table.left = table.left < STRING_LIMIT ? table.left : STRING_LIMIT;
     return bytes_read_text(&table);
 }

@@ -74,7 +74,7 @@ uint64_t elf_file_dynamic(const elf_file *file, uint64_t tag);
 /* The GNU build-id in lower-case hexadecimal, as a new string; or NULL. */
 char *elf_file_build_id(const elf_file *file);
 
-/* The string at `offset` of a string table, or "". */
+/* The string at `offset` of a string table; "" when there is none, or it has 64 KiB or more. */
 const char *elf_string_at(byte_reader table, uint64_t offset);
 
 #endif

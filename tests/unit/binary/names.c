@@ -15,9 +15,10 @@ static void check(const char *symbol, bool is_fortran, const char *expected)
 static void c_names_stay(void **state)
 {
     (void)state;
-    const char *names[] = {"a",          "f",          "i",    "Ss",        "dgemm_", "_Z", "_Zebra",
-                           "_Q",         "_QPa_B",     ".plt", "main.run",  "",       "_",  "a_mp_",
-                           "GMP_mp_up_", "__A_MOD_up", "f.0",  "f.partial", "__GI_",  NULL};
+    const char *names[] = {"a",          "f",      "i",         "Ss",     "dgemm_",
+                           "_Z",         "_Zebra", "_Q",        "_QPa_B", ".plt",
+                           "main.run",   "",       "_",         "a_mp_",  "GMP_mp_up_",
+                           "__A_MOD_up", "f.0",    "f.partial", "__GI_",  NULL};
     for (const char **name = names; *name; name++) {
         check(*name, false, *name);
     }
