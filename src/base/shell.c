@@ -95,26 +95,36 @@ static bool is_runnable(const char *path)
     return access(path, X_OK) == 0;
 }
 
-bool shell_can_run(const char *name)
+char *shell_find_program(const char *name)
 {
     if (!*name || strchr(name, '/')) {
-        return is_runnable(name);
+        return is_runnable(name) ? text_copy(name) : NULL;
     }
     const char *entry = getenv("PATH");
     int cause = ENOENT;
     for (entry = entry ? entry : "/bin:/usr/bin";; entry++) {
         int length = (int)strcspn(entry, ":");
         char *path = text_format("%.*s%s%s", length, entry, length ? "/" : "", name);
-        bool found = is_runnable(path);
+        if (is_runnable(path)) {
+            return path;
+        }
         /* A directory that we may not search does not make the program exist. */
-        if (!found && access(path, F_OK) == 0) {
+        if (access(path, F_OK) == 0) {
             cause = EACCES;
         }
         free(path);
         entry += length;
-        if (found || !*entry) {
+        if (!*entry) {
             errno = cause;
-            return found;
+            return NULL;
         }
     }
+}
+
+bool shell_can_run(const char *name)
+{
+    char *path = shell_find_program(name);
+    bool found = path != NULL;
+    free(path);
+    return found;
 }

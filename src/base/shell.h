@@ -14,7 +14,8 @@ char *shell_join(char *const *words, size_t count);
  * False if a quote is left open. */
 bool shell_split(const char *line, text_list *words);
 
-/* Whether execvp() would find `name` and be allowed to run it. If not, errno says why. */
+/* The file that execvp() would run for `name`, as a new string. Or NULL, and errno says why. */
+char *shell_find_program(const char *name);
 bool shell_can_run(const char *name);
 
 #endif

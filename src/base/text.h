@@ -28,6 +28,12 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Accepts decimal digits and nothing else. NULL and overflow give false. */
 bool text_to_unsigned(const char *text, uint64_t *value);
 
+/* The ending of a regular noun after this number. */
+static inline const char *text_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* The part of `path` after its last slash. */
 const char *text_base_name(const char *path);
 

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/number_set.h"
+#include "base/shell.h"
 #include "machine/proc.h"
 
 enum {
@@ -184,6 +185,35 @@ job_place launcher_find_place(char *const *variables, pid_t pid)
         }
     }
     return NO_JOB_PLACE;
+}
+
+static bool names_us(const char *variable, const char *us)
+{
+    const char *value = getenv(variable);
+    return value && text_equal(text_base_name(value), text_base_name(us));
+}
+
+void launcher_hide_us(const char *us, const text_list *command)
+{
+    char *path = names_us("_", us) ? shell_find_program(command->items[0]) : NULL;
+    if (path) {
+        setenv("_", path, 1);
+    }
+    free(path);
+    if (!names_us("OMPI_COMMAND", us)) {
+        return;
+    }
+    setenv("OMPI_COMMAND", text_base_name(command->items[0]), 1);
+    char *arguments = NULL;
+    for (size_t i = 1; i < command->count; i++) {
+        text_append(&arguments, "%s%s", i > 1 ? " " : "", command->items[i]);
+    }
+    if (arguments) {
+        setenv("OMPI_ARGV", arguments, 1);
+    } else {
+        unsetenv("OMPI_ARGV");
+    }
+    free(arguments);
 }
 
 int launcher_lifeline_fd(void)

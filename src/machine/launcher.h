@@ -4,10 +4,15 @@
 
 #include <sys/types.h>
 
+#include "base/text.h"
 #include "store/record.h"
 
 /* The place of the process `pid`, whose environment is `variables`, or NO_JOB_PLACE. */
 job_place launcher_find_place(char *const *variables, pid_t pid);
+
+/* Shells and Open MPI put the command that they start in its environment. Where that is `us`,
+ * this puts `command` there, as it would be had they started it directly. */
+void launcher_hide_us(const char *us, const text_list *command);
 
 /* A descriptor whose closing makes the launcher end the job, or -1. */
 int launcher_lifeline_fd(void);

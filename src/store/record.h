@@ -133,6 +133,9 @@ typedef struct {
     frame_counts samples;
 } usage_record;
 
+/* The code of the one note that makes a run incomplete. */
+#define NOTE_RANKS_NOT_SEEN "ranks-not-seen"
+
 /* A warning for every report of this run. */
 typedef struct {
     const char *code;

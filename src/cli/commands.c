@@ -1,0 +1,89 @@
+#include "cli/commands.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "cli/options.h"
+
+static const struct {
+    const char *name;
+    const char *job;
+    int (*run)(char *const *words);
+} COMMANDS[] = {
+    {"record", "Run a program and write an experiment directory", command_record},
+    {"run", "Record, then print the summary", command_run},
+    {"report", "Show where the time of an experiment went", command_report},
+};
+
+static void print_help(FILE *file)
+{
+    fputs("Usage: loopscope COMMAND [OPTIONS]\n\n"
+          "Shows which loops of a program take the time, on which rank and thread.\n\n"
+          "Commands:\n",
+          file);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        fprintf(file, "  %-8s%s\n", COMMANDS[i].name, COMMANDS[i].job);
+    }
+    fputs("\nExamples:\n"
+          "  loopscope run -- ./app input.txt\n"
+          "  mpirun -n 4 loopscope record -o exp -- ./app\n"
+          "  loopscope report exp --view loops --by process\n\n"
+          "'loopscope COMMAND --help' lists a command's options, and 'loopscope --version'\n"
+          "gives the version.\n",
+          file);
+}
+
+/* If stderr is closed, the next file opened would take its number, and our messages with it.
+ * The stand-ins close again at the program's exec. */
+static void guard_standard_descriptors(void)
+{
+    int fd = -1;
+    do {
+        fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0) {
+        close(fd);
+    }
+}
+
+static int refuse_command(const char *word)
+{
+    text_list names = {0};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        text_list_add(&names, COMMANDS[i].name);
+    }
+    error err = {0};
+    size_t index = 0;
+    options_choose(word, &names, &index, &err);
+    log_line("unknown command '%s': %s%s See 'loopscope --help'", word, err.message,
+             text_ends_with(err.message, "?") ? "" : ".");
+    error_clear(&err);
+    text_list_free(&names);
+    return STATUS_USAGE;
+}
+
+int command_main(char *const *arguments)
+{
+    guard_standard_descriptors();
+    const char *word = arguments[0] ? arguments[1] : NULL;
+    if (!word) {
+        print_help(stderr);
+        return STATUS_USAGE;
+    }
+    if (text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help")) {
+        print_help(stdout);
+        return 0;
+    }
+    if (text_equal(word, "--version")) {
+        puts("loopscope " LOOPSCOPE_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (text_equal(word, COMMANDS[i].name)) {
+            return COMMANDS[i].run(arguments + 2);
+        }
+    }
+    return refuse_command(word);
+}

@@ -1,0 +1,14 @@
+/* Each command takes the words after its name, ending with NULL, and returns the exit status. */
+#ifndef LOOPSCOPE_CLI_COMMANDS_H
+#define LOOPSCOPE_CLI_COMMANDS_H
+
+enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
+
+int command_record(char *const *words);
+int command_run(char *const *words);
+int command_report(char *const *words);
+
+/* Picks the command from the whole command line. */
+int command_main(char *const *arguments);
+
+#endif

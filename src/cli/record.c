@@ -1,0 +1,116 @@
+#include "cli/record.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/shell.h"
+#include "base/unicode.h"
+#include "cli/commands.h"
+#include "cli/record_options.h"
+#include "profile/group.h"
+
+enum { SIGNAL_STATUS_BASE = 128 };
+
+static const syntax SYNTAX = {
+    .command = "record",
+    .usage = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+    .about = "Runs a program, unchanged, and writes an experiment directory for\n"
+             "'loopscope report'. Ends with the program's own status or signal.",
+    .examples = "  loopscope record -- ./app input.txt\n"
+                "  mpirun -n 4 loopscope record -o exp -- ./app\n"
+                "  loopscope record -o exp --launcher 'srun -n 64' -- ./app\n"
+                "  loopscope record -- mpirun -n 4 ./app        (on one node)\n",
+    .options = RECORD_OPTIONS,
+    .takes_program = true,
+};
+
+/* Each line is a whole command, so any of them can be pasted. One write keeps them together. */
+static void print_closing(const char *directory)
+{
+    static const char *const views[] = {"functions", "loops"};
+    char *printable = unicode_printable(directory);
+    char *path = text_format("%s%s", directory[0] == '-' ? "./" : "", directory);
+    char *quoted = shell_quote(path);
+    char *self = shell_quote(program_invocation_name);
+    char *block = text_format("\nYour experiment path is %s\n\n", printable);
+    for (size_t view = 0; view < 2; view++) {
+        for (size_t level = 0; level < LEVEL_COUNT; level++) {
+            text_append(&block, "  %s report %s --view %s --by %s\n", self, quoted, views[view],
+                        GROUP_LEVEL_NAMES[level]);
+        }
+    }
+    file_write_all(STDERR_FILENO, block, strlen(block));
+    free(block);
+    free(self);
+    free(quoted);
+    free(path);
+    free(printable);
+}
+
+static int end_like(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status)) {
+        return WEXITSTATUS(wait_status);
+    }
+    /* A core of ours would take the place of the program's. A handler behind a pipe ignores the
+     * limit, but not the second call. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    prctl(PR_SET_DUMPABLE, 0);
+    int number = WTERMSIG(wait_status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    kill(getpid(), number);
+    return SIGNAL_STATUS_BASE + number;
+}
+
+static recording_result record_and_close(recording_options *options,
+                                         void (*before_closing)(const char *directory))
+{
+    if (options->launcher.count) {
+        record_options_pass_on(options);
+    }
+    error err = {0};
+    recording_result result = recording_run(options, &err);
+    if (result.failure_status) {
+        log_line("%s", err.message);
+    }
+    if (result.closes_job && before_closing) {
+        before_closing(result.directory);
+    }
+    if (result.closes_job && !options->is_quiet) {
+        print_closing(result.directory);
+    }
+    error_clear(&err);
+    return result;
+}
+
+int record_with(const syntax *rules, char *const *words,
+                void (*before_closing)(const char *directory))
+{
+    recording_options options = record_options_default();
+    options_outcome outcome = options_parse(rules, words, &options, &options.command);
+    recording_result result = {.failure_status =
+                                   outcome == OPTIONS_HELP_SHOWN ? 0 : STATUS_NOT_LAUNCHED};
+    if (outcome == OPTIONS_READ && options.command.count == 0) {
+        options_complain(rules, "no program is given; put it after '--'");
+    } else if (outcome == OPTIONS_READ) {
+        result = record_and_close(&options, before_closing);
+    }
+    free(result.directory);
+    record_options_free(&options);
+    return result.failure_status ? result.failure_status : end_like(result.wait_status);
+}
+
+int command_record(char *const *words)
+{
+    return record_with(&SYNTAX, words, NULL);
+}

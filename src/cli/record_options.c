@@ -1,0 +1,111 @@
+#include "cli/record_options.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/shell.h"
+#include "machine/proc.h"
+
+enum { DEFAULT_RATE_HZ = 250, HIGHEST_RATE_HZ = 50000 };
+
+static bool set_directory(void *settings, const char *value, error *err)
+{
+    (void)err;
+    ((recording_options *)settings)->directory = value;
+    return true;
+}
+
+static bool set_replace(void *settings, const char *value, error *err)
+{
+    (void)value, (void)err;
+    ((recording_options *)settings)->replace = true;
+    return true;
+}
+
+static bool set_rate(void *settings, const char *value, error *err)
+{
+    return options_number(value, 1, HIGHEST_RATE_HZ, &((recording_options *)settings)->rate_hz,
+                          err);
+}
+
+static bool set_launcher(void *settings, const char *value, error *err)
+{
+    text_list *launcher = &((recording_options *)settings)->launcher;
+    text_list_free(launcher);
+    if (!shell_split(value, launcher)) {
+        return error_set(err, "a quote is left open");
+    }
+    return launcher->count > 0 || error_set(err, "expected a command such as 'mpirun -n 4'");
+}
+
+static bool set_engine(void *settings, const char *value, error *err)
+{
+    (void)settings;
+    static const char *const names[] = {"auto", "perf"};
+    size_t index = 0;
+    return options_choose_among(value, names, COUNT_OF(names), &index, err);
+}
+
+static bool set_no_copies(void *settings, const char *value, error *err)
+{
+    (void)value, (void)err;
+    ((recording_options *)settings)->keeps_binaries = false;
+    return true;
+}
+
+static bool set_quiet(void *settings, const char *value, error *err)
+{
+    (void)value, (void)err;
+    ((recording_options *)settings)->is_quiet = true;
+    return true;
+}
+
+static bool set_job(void *settings, const char *value, error *err)
+{
+    return text_to_unsigned(value, &((recording_options *)settings)->job) ||
+           error_set(err, "expected the number that --launcher passes on");
+}
+
+const option RECORD_OPTIONS[] = {
+    {"--output", "-o", "DIR", "The experiment directory; default: a dated name", set_directory},
+    {"--replace", NULL, NULL, "Replace the experiment that is there", set_replace},
+    {"--rate", NULL, "HZ", "Samples a second per thread; default about 250", set_rate},
+    {"--launcher", NULL, "'COMMAND'", "Start one recorder per rank under this launcher",
+     set_launcher},
+    {"--engine", NULL, "ENGINE", "auto (default) or perf", set_engine},
+    {"--no-keep-binaries", NULL, NULL, "Do not copy the sampled binaries", set_no_copies},
+    {"--quiet", "-q", NULL, "Print only warnings and errors", set_quiet},
+    {"--job", NULL, "TOKEN", NULL, set_job},
+    {0},
+};
+
+recording_options record_options_default(void)
+{
+    return (recording_options){.rate_hz = DEFAULT_RATE_HZ, .keeps_binaries = true};
+}
+
+void record_options_pass_on(recording_options *options)
+{
+    text_list *words = &options->rank_command;
+    char *self = proc_is_usable() ? proc_program(getpid()) : NULL;
+    text_list_take(words, self ? self : text_copy(program_invocation_name));
+    text_list_add(words, "record");
+    text_list_take(words, text_format("--rate=%.17g", options->rate_hz));
+    if (options->replace) {
+        text_list_add(words, "--replace");
+    }
+    if (!options->keeps_binaries) {
+        text_list_add(words, "--no-keep-binaries");
+    }
+    if (options->is_quiet) {
+        text_list_add(words, "--quiet");
+    }
+}
+
+void record_options_free(recording_options *options)
+{
+    text_list_free(&options->command);
+    text_list_free(&options->launcher);
+    text_list_free(&options->rank_command);
+}

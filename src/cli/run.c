@@ -1,0 +1,63 @@
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/record.h"
+#include "cli/record_options.h"
+#include "cli/terminal.h"
+
+static const syntax SYNTAX = {
+    .command = "run",
+    .usage = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+    .about = "Records a program, then prints the summary on standard error. Ends with the\n"
+             "program's own status or signal.",
+    .examples = "  loopscope run -- ./app input.txt\n"
+                "  mpirun -n 4 loopscope run -o exp -- ./app\n",
+    .options = RECORD_OPTIONS,
+    .takes_program = true,
+};
+
+/* Standard output is the program's alone. */
+static void write_summary(const char *directory)
+{
+    error err = {0};
+    profile *loaded = profile_load(&(profile_options){.directory = directory}, &err);
+    report *made = loaded ? report_new(loaded, &(report_options){0}, &err) : NULL;
+    if (made) {
+        render_target target = terminal_target(stderr);
+        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+        fputc('\n', stderr);
+        render(&TEXT_FORMAT, made, &target);
+        fflush(stderr);
+    } else {
+        log_line("%s", err.message);
+    }
+    report_free(made);
+    profile_free(loaded);
+    error_clear(&err);
+}
+
+/* In a child, so that nothing that befalls the summary can change the job's exit status, and so
+ * that Ctrl-C stops a long one. */
+static void print_summary(const char *directory)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        write_summary(directory);
+        _exit(0);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0) {
+        log_line("the summary was cut short; the experiment itself is whole");
+    }
+}
+
+int command_run(char *const *words)
+{
+    return record_with(&SYNTAX, words, print_summary);
+}

@@ -1,0 +1,175 @@
+#include "collect/engines/perf_setup.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "machine/proc.h"
+
+enum {
+    /* Enough for a burst of libraries or context switches at any rate. */
+    RING_FLOOR = 128 << 10,
+    RING_CEILING = 4 << 20,
+    /* A program may re-pin itself, so the CPUs outside its mask need rings too, but small ones. */
+    OUTSIDE_DIVISOR = 8,
+    /* The kernel wakes us when this part of a ring is full. */
+    WAKE_DIVISOR = 4,
+    DEFAULT_MLOCK_KB = 516,
+};
+
+typedef struct {
+    size_t inside; /* for the CPUs that the program starts on */
+    size_t outside;
+    size_t smallest;
+} ring_sizes;
+
+static size_t power_of_two_from(size_t wanted)
+{
+    size_t size = (size_t)getpagesize();
+    while (size < wanted) {
+        size *= 2;
+    }
+    return size;
+}
+
+static bool shrink(ring_sizes *sizes)
+{
+    if (sizes->outside > sizes->smallest) {
+        sizes->outside /= 2;
+    } else if (sizes->inside > sizes->smallest) {
+        sizes->inside /= 2;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* The kernel charges a pool that all of a user's processes share, and only then the process's own
+ * limit. So every rank gets its rings if each keeps within its share, or each within its limit. */
+static uint64_t lockable_bytes(const engine_options *options)
+{
+    uint64_t online = number_set_size(&options->node->online_cpus);
+    uint64_t allowed = number_set_size(&options->node->allowed_cpus);
+    uint64_t sharers = options->local_ranks > 0 ? (uint64_t)options->local_ranks
+                                                : online / (allowed ? allowed : 1);
+    uint64_t pool = (uint64_t)proc_kernel_setting("perf_event_mlock_kb", DEFAULT_MLOCK_KB) * 1024;
+    uint64_t share = pool * online / sharers;
+    struct rlimit own = {0};
+    getrlimit(RLIMIT_MEMLOCK, &own);
+    return own.rlim_cur > share ? own.rlim_cur : share;
+}
+
+static ring_sizes plan_rings(const engine_options *options, size_t sample_size)
+{
+    size_t one_second = sample_size * (NS_PER_S / options->period_ns);
+    size_t wanted = one_second < RING_FLOOR ? RING_FLOOR : one_second;
+    ring_sizes sizes = {
+        .inside = power_of_two_from(wanted < RING_CEILING ? wanted : RING_CEILING),
+        .smallest = power_of_two_from(sample_size + sample_size / 2),
+    };
+    sizes.outside = power_of_two_from(sizes.inside / OUTSIDE_DIVISOR);
+
+    size_t page = (size_t)getpagesize();
+    size_t inside = number_set_size(&options->node->allowed_cpus);
+    size_t outside = number_set_size(&options->node->online_cpus) - inside;
+    uint64_t budget = lockable_bytes(options);
+    while (inside * (sizes.inside + page) + outside * (sizes.outside + page) > budget &&
+           shrink(&sizes)) {
+    }
+    return sizes;
+}
+
+static int open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu)
+{
+    int fd = -1;
+    do {
+        fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    } while (fd < 0 && errno == EINVAL && perf_drop_feature(attributes));
+    return fd;
+}
+
+static void explain_refusal(const engine_options *options, error *err)
+{
+    int cause = errno;
+    long paranoia = proc_kernel_setting("perf_event_paranoid", 0);
+    if (cause == EMFILE || cause == ENFILE) {
+        error_set(err,
+                  "cannot open an event on each of %zu CPUs: %s. Raise the limit with 'ulimit -n'",
+                  number_set_size(&options->node->online_cpus), strerror(cause));
+    } else if ((cause == EACCES || cause == EPERM) && paranoia > 2) {
+        error_set(err,
+                  "perf_event is closed to ordinary users here: kernel.perf_event_paranoid is %ld. "
+                  "Ask an administrator to set it to 2",
+                  paranoia);
+    } else if (cause == EACCES || cause == EPERM || cause == ENOSYS) {
+        error_set(err,
+                  "perf_event_open was refused: %s. A container's seccomp profile or a security "
+                  "module usually does that; allow the call, in Docker with --cap-add PERFMON",
+                  strerror(cause));
+    } else {
+        error_set(err, "perf_event_open failed: %s. loopscope needs Linux 4.18 or later",
+                  strerror(cause));
+    }
+}
+
+static void explain_no_ring(error *err)
+{
+    const char *cause = strerror(errno);
+    struct rlimit own = {0};
+    getrlimit(RLIMIT_MEMLOCK, &own);
+    error_set(err,
+              "cannot lock memory for even the smallest sample buffers: %s. Raise the limit of %ju "
+              "KiB with 'ulimit -l', or kernel.perf_event_mlock_kb",
+              cause, (uintmax_t)own.rlim_cur / 1024);
+}
+
+typedef enum { OPENED, NO_EVENT, NO_RING } open_outcome;
+
+static open_outcome open_cpus(perf_setup *setup, const engine_options *options, ring_sizes sizes,
+                              error *err)
+{
+    const number_set *online = &options->node->online_cpus;
+    for (int64_t number = -1; (number = number_set_next(online, number + 1)) >= 0;) {
+        bool is_inside = number_set_contains(&options->node->allowed_cpus, (uint64_t)number);
+        size_t size = is_inside ? sizes.inside : sizes.outside;
+        setup->attributes.wakeup_watermark = (uint32_t)(size / WAKE_DIVISOR);
+        int fd = open_event(&setup->attributes, options->program, (uint32_t)number);
+        if (fd < 0 && errno == ENODEV && !is_inside) {
+            continue; /* it has gone offline */
+        }
+        if (fd < 0) {
+            explain_refusal(options, err);
+            return NO_EVENT;
+        }
+        ARRAY_PUSH(&setup->cpus, (perf_cpu){.number = (uint32_t)number, .fd = fd});
+        if (!perf_ring_map(&ARRAY_LAST(&setup->cpus)->ring, fd, size)) {
+            explain_no_ring(err);
+            return NO_RING;
+        }
+    }
+    return OPENED;
+}
+
+bool perf_setup_open(perf_setup *setup, const engine_options *options, error *err)
+{
+    *setup = (perf_setup){.attributes = perf_clock_attributes(options)};
+    ring_sizes sizes = plan_rings(options, perf_sample_size(&setup->attributes));
+    open_outcome outcome = OPENED;
+    while ((outcome = open_cpus(setup, options, sizes, err)) == NO_RING && shrink(&sizes)) {
+        perf_setup_close(setup);
+        error_clear(err);
+    }
+    return outcome == OPENED;
+}
+
+void perf_setup_close(perf_setup *setup)
+{
+    for (size_t i = 0; i < setup->cpus.count; i++) {
+        perf_ring_unmap(&setup->cpus.items[i].ring);
+        close(setup->cpus.items[i].fd);
+    }
+    ARRAY_FREE(&setup->cpus);
+}

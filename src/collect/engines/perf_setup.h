@@ -1,0 +1,22 @@
+/* Opens the events and rings of every online CPU, within an ordinary user's limits. */
+#ifndef LOOPSCOPE_COLLECT_ENGINES_PERF_SETUP_H
+#define LOOPSCOPE_COLLECT_ENGINES_PERF_SETUP_H
+
+#include "collect/engines/perf_records.h"
+
+typedef struct {
+    uint32_t number;
+    int fd;
+    perf_ring ring;
+} perf_cpu;
+
+typedef struct {
+    ARRAY(perf_cpu) cpus;
+    struct perf_event_attr attributes; /* as the kernel accepted them */
+} perf_setup;
+
+/* Call perf_setup_close() after a failure too. */
+bool perf_setup_open(perf_setup *setup, const engine_options *options, error *err);
+void perf_setup_close(perf_setup *setup);
+
+#endif

@@ -1,0 +1,61 @@
+/* What an engine sees the program do. Pointers are valid only while the event is handled. */
+#ifndef LOOPSCOPE_COLLECT_EVENT_H
+#define LOOPSCOPE_COLLECT_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/address.h"
+
+typedef enum {
+    EVENT_SAMPLE,
+    EVENT_MAP,
+    EVENT_FORK, /* a new thread, or a new process when `pid` is not the parent's */
+    EVENT_EXEC,
+    EVENT_RENAME,
+    EVENT_EXIT,
+    EVENT_SWITCH_IN,
+    EVENT_SWITCH_OUT,
+    EVENT_GAP,  /* from here on, events of this CPU may be missing for a while */
+    EVENT_LOST, /* how many were */
+    EVENT_THROTTLE,
+} event_kind;
+
+/* Executable memory. The kernel identifies its file by build-id if it can, else by inode. */
+typedef struct {
+    process_address start;
+    uint64_t length;
+    file_offset offset;
+    const char *path;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t inode;
+    uint64_t inode_generation; /* 0 when unknown */
+} map_event;
+
+typedef struct {
+    process_address address;
+} sample_event;
+
+typedef struct {
+    event_kind kind;
+    uint64_t time_ns; /* CLOCK_MONOTONIC */
+    pid_t pid;
+    pid_t tid;
+    uint32_t cpu;
+    union {
+        sample_event sample;
+        map_event map;
+        struct {
+            pid_t pid;
+            pid_t tid;
+        } parent;
+        const char *name; /* after EVENT_EXEC and EVENT_RENAME */
+        uint64_t lost;
+    };
+} event;
+
+typedef void event_handler(void *context, const event *next);
+
+#endif

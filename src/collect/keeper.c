@@ -1,0 +1,99 @@
+#include "collect/keeper.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "store/experiment.h"
+
+typedef struct {
+    int fd;
+    char *path;
+    char *original_path;
+} copy_job;
+
+struct keeper {
+    const char *directory;
+    pthread_t thread;
+    bool has_thread;
+    error failure; /* the copying thread's, until it is joined */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    ARRAY(copy_job) jobs;
+    bool is_closing;
+};
+
+keeper *keeper_new(const char *directory)
+{
+    keeper *copies = memory_new(1, sizeof *copies);
+    copies->directory = directory;
+    pthread_mutex_init(&copies->lock, NULL);
+    pthread_cond_init(&copies->changed, NULL);
+    return copies;
+}
+
+static bool take_job(keeper *copies, copy_job *job)
+{
+    pthread_mutex_lock(&copies->lock);
+    while (copies->jobs.count == 0 && !copies->is_closing) {
+        pthread_cond_wait(&copies->changed, &copies->lock);
+    }
+    bool found = copies->jobs.count > 0;
+    if (found) {
+        *job = copies->jobs.items[--copies->jobs.count];
+    }
+    pthread_mutex_unlock(&copies->lock);
+    return found;
+}
+
+static void *copy_all(void *argument)
+{
+    keeper *copies = argument;
+    for (copy_job job; take_job(copies, &job);) {
+        if (!experiment_keep_file(job.fd, job.path) && !copies->failure.message) {
+            error_set_errno(&copies->failure, "cannot keep a copy of %s in %s", job.original_path,
+                            copies->directory);
+        }
+        close(job.fd);
+        free(job.path);
+        free(job.original_path);
+    }
+    return NULL;
+}
+
+void keeper_add(keeper *copies, int fd, const char *identity, const char *original_path)
+{
+    char *path = experiment_module_path(copies->directory, identity);
+    if (!path) {
+        return;
+    }
+    copy_job job = {fcntl(fd, F_DUPFD_CLOEXEC, 0), path, text_copy(original_path)};
+    pthread_mutex_lock(&copies->lock);
+    ARRAY_PUSH(&copies->jobs, job);
+    pthread_cond_signal(&copies->changed);
+    pthread_mutex_unlock(&copies->lock);
+    if (!copies->has_thread) {
+        copies->has_thread = pthread_create(&copies->thread, NULL, copy_all, copies) == 0;
+    }
+}
+
+bool keeper_finish(keeper *copies, error *err)
+{
+    pthread_mutex_lock(&copies->lock);
+    copies->is_closing = true;
+    pthread_cond_signal(&copies->changed);
+    pthread_mutex_unlock(&copies->lock);
+    if (copies->has_thread) {
+        pthread_join(copies->thread, NULL);
+    } else {
+        copy_all(copies);
+    }
+    bool kept = !copies->failure.message || error_set(err, "%s", copies->failure.message);
+    error_clear(&copies->failure);
+    ARRAY_FREE(&copies->jobs);
+    pthread_cond_destroy(&copies->changed);
+    pthread_mutex_destroy(&copies->lock);
+    free(copies);
+    return kept;
+}

@@ -1,0 +1,32 @@
+/* The modules that the recorded processes have mapped. A file is opened when it is mapped, so a
+ * rebuild cannot take it away, but it enters the stream and is kept only once it has a sample. */
+#ifndef LOOPSCOPE_COLLECT_MODULE_TABLE_H
+#define LOOPSCOPE_COLLECT_MODULE_TABLE_H
+
+#include "base/number_set.h"
+#include "collect/event.h"
+#include "collect/keeper.h"
+#include "store/stream_writer.h"
+
+typedef struct module_table module_table;
+
+/* `copies` is NULL when no binaries are to be kept. */
+module_table *module_table_new(stream_writer *stream, keeper *copies);
+void module_table_free(module_table *modules);
+
+/* The index of the module that an EVENT_MAP maps. */
+uint32_t module_table_add(module_table *modules, const event *mapped, bool is_program);
+
+/* The index of the one module of a kind that has no file. */
+uint32_t module_table_special(module_table *modules, module_kind kind);
+
+const char *module_table_path(const module_table *modules, uint32_t index);
+bool module_table_is_file(const module_table *modules, uint32_t index);
+
+/* The module's number in the stream, to which the first call adds it. */
+uint64_t module_table_publish(module_table *modules, uint32_t index);
+
+/* Closes the files of all modules but those in `mapped`. */
+void module_table_release(module_table *modules, const number_set *mapped);
+
+#endif

@@ -1,0 +1,232 @@
+#include "collect/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/random.h"
+#include "base/shell.h"
+#include "collect/period.h"
+#include "collect/recorder.h"
+#include "machine/launcher.h"
+#include "store/claim.h"
+
+/* In a larger job only the first rank of each node speaks. */
+enum { TALKATIVE_RANKS = 16 };
+
+static bool speaks_for_node(const job_place *place)
+{
+    return place->rank == UNKNOWN || place->local_rank == 0 ||
+           (place->local_rank == UNKNOWN && place->rank == 0);
+}
+
+static bool speaks(const recording_options *options, const job_place *place)
+{
+    bool is_small = place->ranks != UNKNOWN && place->ranks <= TALKATIVE_RANKS;
+    return !options->is_quiet && (is_small || speaks_for_node(place));
+}
+
+static char *describe_process(const recorder_options *recorder, pid_t pid)
+{
+    const char *node = recorder->node->names.nodename;
+    return recorder->place.rank == UNKNOWN
+               ? text_format("pid %d on %s", pid, node)
+               : text_format("rank %" PRId64 ", pid %d on %s", recorder->place.rank, pid, node);
+}
+
+static void log_launch(const recorder_options *recorder, const char *process)
+{
+    const job_place *place = &recorder->place;
+    if (speaks_for_node(place)) {
+        char *sharing = text_copy("");
+        if (place->local_ranks > 0) {
+            text_append(&sharing, "; %" PRId64 " %s rank%s on %s", place->local_ranks,
+                        place->launcher, text_plural((uint64_t)place->local_ranks),
+                        recorder->node->names.nodename);
+        }
+        log_line("recording to %s with the perf engine at %.0f Hz%s", recorder->directory,
+                 1 / clock_seconds(recorder->period_ns), sharing);
+        free(sharing);
+    }
+    log_line("launched %s (%s)", text_base_name(recorder->command->items[0]), process);
+}
+
+static void log_end(const char *process, int status, uint64_t wall_ns)
+{
+    char *how = WIFSIGNALED(status)
+                    ? text_format("signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                    : text_format("status %d", WEXITSTATUS(status));
+    log_line("finished with %s after %.2f s (%s); writing the data", how, clock_seconds(wall_ns),
+             process);
+    free(how);
+}
+
+/* From the exec to the end of both the program and the recorder. Returns the wait status. */
+static int see_through(const recording_options *options, const recorder_options *recorder,
+                       supervisor *running, claim *held)
+{
+    uint64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
+    char *process = describe_process(recorder, supervisor_program(running));
+    error err = {0};
+    if (!claim_commit(held, &err)) {
+        log_line("warning: %s", err.message);
+    }
+    error_clear(&err);
+    if (speaks(options, &recorder->place)) {
+        log_launch(recorder, process);
+    }
+    program_end end = supervisor_wait(running);
+    if (speaks(options, &recorder->place)) {
+        log_end(process, end.status, end.time_ns - start_ns);
+    }
+    if (supervisor_finish(running) != 0) {
+        log_line("warning: the recorder of %s died, so the experiment is incomplete", process);
+    }
+    free(process);
+    return end.status;
+}
+
+static job_place own_place(const recording_options *options)
+{
+    program_role role = launcher_role_of(options->command.items[0]);
+    /* A launcher is no rank, even inside an interactive job step. */
+    return role == PROGRAM_LAUNCHER || role == PROGRAM_REMOTE_LAUNCHER
+               ? NO_JOB_PLACE
+               : launcher_find_place(environ, getpid());
+}
+
+static void close_job(const recording_options *options, const job_place *place, claim *held,
+                      recording_result *result)
+{
+    if (options->job) {
+        return; /* the process that started the launcher does it */
+    }
+    if (place->rank != UNKNOWN && place->ranks == UNKNOWN) {
+        result->closes_job = place->rank == 0; /* nobody can know who is last */
+    } else if (claim_finish(held, place->ranks)) {
+        claim_tidy(held);
+        result->closes_job = true;
+    }
+}
+
+static recording_result record_here(const recording_options *options, const host *node, error *err)
+{
+    recording_result result = {.failure_status = STATUS_NOT_LAUNCHED};
+    job_place place = own_place(options);
+    uint64_t job = options->job ? options->job : place.rank != UNKNOWN ? place.job : random_token();
+    claim *held = claim_new(&(claim_options){options->directory, options->replace, job, place.rank,
+                                             node->names.nodename},
+                            err);
+    if (!held) {
+        return result;
+    }
+    recorder_options recorder = {
+        .command = &options->command,
+        .directory = claim_directory(held),
+        .stream_fd = claim_stream_fd(held),
+        .node = node,
+        .place = place,
+        .period_ns = period_draw_ns(options->rate_hz, job),
+        .keeps_binaries = options->keeps_binaries,
+    };
+    supervisor *running = supervisor_start(
+        &(supervisor_options){&options->command, recorder_run, &recorder, recorder.stream_fd},
+        &result.failure_status, err);
+    if (running) {
+        result = (recording_result){.directory = text_copy(recorder.directory)};
+        result.wait_status = see_through(options, &recorder, running, held);
+        close_job(options, &place, held, &result);
+    } else {
+        claim_withdraw(held);
+    }
+    claim_free(held);
+    return result;
+}
+
+static void add_words(text_list *list, const text_list *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        text_list_add(list, words->items[i]);
+    }
+}
+
+static text_list launcher_command(const recording_options *options, uint64_t job,
+                                  const char *directory)
+{
+    text_list command = {0};
+    add_words(&command, &options->launcher);
+    add_words(&command, &options->rank_command);
+    text_list_add(&command, "--job");
+    text_list_take(&command, text_format("%" PRIu64, job));
+    text_list_add(&command, "-o");
+    text_list_take(&command, file_absolute_path(directory));
+    text_list_add(&command, "--");
+    add_words(&command, &options->command);
+    return command;
+}
+
+static recording_result record_through_launcher(const recording_options *options, error *err)
+{
+    recording_result result = {.failure_status = STATUS_NOT_LAUNCHED};
+    uint64_t job = random_token() | 1;
+    claim *held =
+        claim_new(&(claim_options){options->directory, options->replace, job, UNKNOWN, NULL}, err);
+    if (!held) {
+        return result;
+    }
+    text_list command = launcher_command(options, job, claim_directory(held));
+    supervisor *running = supervisor_start(&(supervisor_options){&command, NULL, NULL, -1},
+                                           &result.failure_status, err);
+    if (running) {
+        result = (recording_result){.directory = text_copy(claim_directory(held))};
+        result.wait_status = supervisor_wait(running).status;
+        supervisor_finish(running);
+        result.closes_job = claim_has_streams(held);
+    }
+    if (result.closes_job) {
+        claim_tidy(held);
+    } else {
+        claim_withdraw(held);
+    }
+    if (running && !result.closes_job) {
+        log_line("warning: no rank was recorded in %s. If the launcher did start them, check that "
+                 "their nodes share this directory",
+                 result.directory);
+    }
+    text_list_free(&command);
+    claim_free(held);
+    return result;
+}
+
+/* A launcher told to change directory or environment may find a program that we cannot. */
+static bool launcher_may_know_better(const text_list *launcher)
+{
+    for (size_t i = 1; i < launcher->count; i++) {
+        const char *word = launcher->items[i];
+        if (strstr(word, "dir") || strstr(word, "path") || strstr(word, "PATH") ||
+            text_ends_with(word, "-wd") || text_equal(word, "-D")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+recording_result recording_run(const recording_options *options, error *err)
+{
+    const char *program = options->command.items[0];
+    if (!launcher_may_know_better(&options->launcher) && !shell_can_run(program)) {
+        return (recording_result){.failure_status = supervisor_explain_exec(program, err)};
+    }
+    if (options->launcher.count) {
+        return record_through_launcher(options, err);
+    }
+    host node;
+    host_read(&node);
+    recording_result result = record_here(options, &node, err);
+    host_free(&node);
+    return result;
+}

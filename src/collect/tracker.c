@@ -1,0 +1,350 @@
+#include "collect/tracker.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/frame_table.h"
+#include "collect/mapped_file.h"
+#include "collect/module_table.h"
+#include "collect/task_table.h"
+#include "machine/launcher.h"
+#include "machine/proc.h"
+
+struct tracker {
+    tracker_options options;
+    task_table tasks;
+    module_table *modules;
+    frame_table frames;
+    slice_record slice;
+    bool has_gap; /* in this slice */
+    bool is_stirring;
+};
+
+tracker *tracker_new(const tracker_options *options)
+{
+    tracker *run = memory_new(1, sizeof *run);
+    run->options = *options;
+    run->modules = module_table_new(options->stream, options->copies);
+    run->frames.stream = options->stream;
+    return run;
+}
+
+void tracker_free(tracker *run)
+{
+    task_table_free(&run->tasks);
+    module_table_free(run->modules);
+    frame_table_free(&run->frames);
+    free(run);
+}
+
+static uint64_t since_launch(const tracker *run, uint64_t time_ns)
+{
+    return time_ns > run->options.origin_ns ? time_ns - run->options.origin_ns : 0;
+}
+
+static void set_program(tracker *run, live_process *process, char *path)
+{
+    free(process->program);
+    process->program = path;
+    process->awaits_program = false;
+    reach_observe(run->options.seen, path, &process->place);
+    process->is_written = false;
+}
+
+/* A process that is gone, or has cleared its environment, keeps the place that it inherited. */
+static void read_place(tracker *run, live_process *process)
+{
+    text_list variables = {0};
+    bool is_there =
+        run->options.may_use_proc && proc_read_strings(process->pid, "environ", &variables);
+    process->awaits_environment = is_there && variables.count == 0;
+    job_place place = launcher_find_place(variables.items, process->pid);
+    bool is_inherited =
+        place.rank == process->place.rank && text_equal(place.launcher, process->place.launcher);
+    if (place.rank != UNKNOWN && !is_inherited) {
+        reach_observe(run->options.seen, process->awaits_program ? NULL : process->program, &place);
+        process->place = place;
+        process->is_written = false;
+    }
+    text_list_free(&variables);
+}
+
+static void add_mapping(void *context, const event *mapped)
+{
+    tracker *run = context;
+    live_process *process = task_table_process(&run->tasks, mapped->pid);
+    const map_event *map = &mapped->map;
+    /* An executable stack is mapped before the executable itself. */
+    if (process->awaits_program && map->path[0] == '/' && map->path[1] != '/') {
+        uint32_t program = module_table_add(run->modules, mapped, true);
+        set_program(run, process, text_copy(module_table_path(run->modules, program)));
+    }
+    uint32_t module =
+        module_table_add(run->modules, mapped, text_equal(map->path, process->program));
+    address_space_map(&process->space,
+                      (mapping){map->start, map->start + map->length, map->offset, module});
+    if (!process->uses_mpi && launcher_is_mpi_library(map->path)) {
+        process->uses_mpi = true;
+        process->is_written = false;
+    }
+}
+
+/* For what no event told us: records were lost, or the program moved code with mremap(). */
+static void catch_up(tracker *run, live_process *process)
+{
+    process->may_scan_maps = false;
+    char *program = run->options.may_use_proc ? proc_program(process->pid) : NULL;
+    if (!program) {
+        return;
+    }
+    if (text_equal(program, process->program) || text_ends_with(program, " (deleted)")) {
+        free(program);
+    } else {
+        set_program(run, process, program);
+        read_place(run, process);
+    }
+    mapped_file_scan(process->pid, add_mapping, run);
+}
+
+/* The thread of an event, which is new to us if it is the first or if its fork was lost. */
+static live_thread *thread_of(tracker *run, const event *next)
+{
+    uint64_t time_ns = since_launch(run, next->time_ns);
+    live_thread *thread = task_table_thread(&run->tasks, next->tid);
+    if (thread && thread->process->pid == next->pid) {
+        return thread;
+    }
+    if (thread) {
+        task_table_end_thread(&run->tasks, thread, time_ns);
+    }
+    live_process *process = task_table_process(&run->tasks, next->pid);
+    if (!process) {
+        process = task_table_add_process(&run->tasks, next->pid, NULL);
+        process->place = run->options.place;
+    }
+    return task_table_add_thread(&run->tasks, process, next->tid, "", time_ns);
+}
+
+static live_thread *running_thread_of(tracker *run, const event *next)
+{
+    live_thread *thread = thread_of(run, next);
+    ledger_running(&thread->usage, next->cpu, since_launch(run, next->time_ns));
+    return thread;
+}
+
+static void on_fork(tracker *run, const event *next)
+{
+    uint64_t time_ns = since_launch(run, next->time_ns);
+    /* Whatever still has these ids has ended, and the record of that was lost. */
+    live_thread *namesake = task_table_thread(&run->tasks, next->tid);
+    if (namesake) {
+        task_table_end_thread(&run->tasks, namesake, time_ns);
+    }
+    live_process *process = task_table_process(&run->tasks, next->pid);
+    if (process && next->pid != next->parent.pid) {
+        task_table_end_others(&run->tasks, process, NULL, time_ns);
+        process = NULL;
+    }
+    if (!process) {
+        process = task_table_add_process(&run->tasks, next->pid,
+                                         task_table_process(&run->tasks, next->parent.pid));
+        run->is_stirring = true;
+    }
+    const live_thread *parent = task_table_thread(&run->tasks, next->parent.tid);
+    task_table_add_thread(&run->tasks, process, next->tid, parent ? parent->name : "", time_ns);
+}
+
+static void rename_thread(live_thread *thread, const char *name)
+{
+    free(thread->name);
+    thread->name = text_copy(name);
+    thread->is_written = false;
+}
+
+static void on_exec(tracker *run, const event *next)
+{
+    live_thread *thread = running_thread_of(run, next);
+    live_process *process = thread->process;
+    rename_thread(thread, next->name);
+    /* A thread other than the first takes the process's id as it execs, and its own never exits.
+     * The scheduler's figure for that id then includes time that we have written already. */
+    uint64_t former_ns =
+        task_table_end_others(&run->tasks, process, thread, since_launch(run, next->time_ns));
+    thread->usage.cpu_ns += former_ns;
+    thread->usage.written_cpu_ns += former_ns;
+    process->space.count = 0;
+    process->uses_mpi = false;
+    process->awaits_program = true;
+    read_place(run, process);
+    run->is_stirring = true;
+}
+
+static void on_map(tracker *run, const event *next)
+{
+    live_process *process = running_thread_of(run, next)->process;
+    if (process->awaits_environment) {
+        read_place(run, process);
+    }
+    add_mapping(run, next);
+    /* A compiler at run time maps anonymous memory all the time, and that needs no haste. */
+    run->is_stirring |= next->map.path[0] == '/' && next->map.path[1] != '/';
+}
+
+static uint32_t intern_frame(tracker *run, const live_process *process, uint32_t caller,
+                             process_address address)
+{
+    const mapping *found = address_space_find(&process->space, address);
+    uint32_t module = found ? found->module : module_table_special(run->modules, MODULE_UNMAPPED);
+    bool has_offset = found && module_table_is_file(run->modules, module);
+    return frame_table_intern(&run->frames, caller, module_table_publish(run->modules, module),
+                              has_offset ? address - found->start + found->offset : 0);
+}
+
+static void on_sample(tracker *run, const event *next)
+{
+    live_thread *thread = running_thread_of(run, next);
+    live_process *process = thread->process;
+    if (process->awaits_environment) {
+        read_place(run, process);
+        process->awaits_environment = false;
+    }
+    if (process->may_scan_maps && !address_space_find(&process->space, next->sample.address)) {
+        catch_up(run, process);
+    }
+    ledger_add_sample(&thread->usage, intern_frame(run, process, NO_INDEX, next->sample.address));
+}
+
+static void on_stop(tracker *run, const event *next)
+{
+    live_thread *thread = task_table_thread(&run->tasks, next->tid);
+    uint64_t time_ns = since_launch(run, next->time_ns);
+    if (!thread) {
+        return;
+    }
+    /* If we missed its arrival on this CPU, we do not know since when it has run. */
+    ledger_running(&thread->usage, next->cpu, time_ns);
+    if (next->kind == EVENT_EXIT) {
+        task_table_end_thread(&run->tasks, thread, time_ns);
+    } else {
+        ledger_stopped(&thread->usage, time_ns);
+    }
+}
+
+/* The thread on that CPU may leave it unseen. The scheduler's figures make up for the gap. */
+static void on_gap(tracker *run, const event *next)
+{
+    run->has_gap = true;
+    for (size_t i = 0; i < run->tasks.threads.count; i++) {
+        ledger *usage = &run->tasks.threads.items[i]->usage;
+        if (usage->cpu == next->cpu) {
+            ledger_stopped(usage, since_launch(run, next->time_ns));
+        }
+    }
+}
+
+static void on_lost(tracker *run, const event *next)
+{
+    run->slice.lost_records += next->lost;
+    run->has_gap = true;
+    for (size_t i = 0; i < run->tasks.processes.count; i++) {
+        live_process *process = run->tasks.processes.items[i];
+        if (process->live_threads > 0 && process->may_scan_maps) {
+            catch_up(run, process);
+        }
+    }
+}
+
+void tracker_handle(void *context, const event *next)
+{
+    tracker *run = context;
+    switch (next->kind) {
+    case EVENT_SAMPLE:
+        on_sample(run, next);
+        break;
+    case EVENT_MAP:
+        on_map(run, next);
+        break;
+    case EVENT_FORK:
+        on_fork(run, next);
+        break;
+    case EVENT_EXEC:
+        on_exec(run, next);
+        break;
+    case EVENT_RENAME:
+        rename_thread(thread_of(run, next), next->name);
+        break;
+    case EVENT_SWITCH_IN:
+        running_thread_of(run, next);
+        break;
+    case EVENT_SWITCH_OUT:
+    case EVENT_EXIT:
+        on_stop(run, next);
+        break;
+    case EVENT_GAP:
+        on_gap(run, next);
+        break;
+    case EVENT_LOST:
+        on_lost(run, next);
+        break;
+    case EVENT_THROTTLE:
+        run->slice.throttles++;
+        break;
+    }
+}
+
+bool tracker_take_stir(tracker *run)
+{
+    bool was_stirring = run->is_stirring;
+    run->is_stirring = false;
+    return was_stirring;
+}
+
+static void settle_cpu_time(tracker *run, live_thread *thread, uint64_t time_ns)
+{
+    ledger_advance(&thread->usage, since_launch(run, time_ns));
+    if (run->options.may_use_proc && thread->end_ns == UNKNOWN &&
+        (run->has_gap || ledger_has_news(&thread->usage))) {
+        uint64_t scheduler_ns = proc_thread_cpu_ns(thread->process->pid, thread->tid);
+        if (scheduler_ns) {
+            ledger_correct(&thread->usage, scheduler_ns, clock_now_ns(CLOCK_MONOTONIC) - time_ns);
+        }
+    }
+}
+
+/* An open file cannot be cleared away on NFS, so hold none longer than the program does. */
+static void release_files(tracker *run)
+{
+    number_set mapped = {0};
+    for (size_t i = 0; i < run->tasks.processes.count; i++) {
+        const address_space *space = &run->tasks.processes.items[i]->space;
+        for (size_t j = 0; j < space->count; j++) {
+            number_set_add(&mapped, space->items[j].module);
+        }
+    }
+    module_table_release(run->modules, &mapped);
+    ARRAY_FREE(&mapped);
+}
+
+void tracker_end_slice(tracker *run, uint64_t time_ns)
+{
+    for (size_t i = 0; i < run->tasks.threads.count; i++) {
+        settle_cpu_time(run, run->tasks.threads.items[i], time_ns);
+    }
+    run->slice.end_ns = since_launch(run, time_ns);
+    stream_writer_add(run->options.stream, &(record){RECORD_SLICE, .slice = run->slice});
+    task_table_write(&run->tasks, run->options.stream);
+    release_files(run);
+    run->slice = (slice_record){.start_ns = run->slice.end_ns};
+    run->has_gap = false;
+}
+
+size_t tracker_count_running(const tracker *run, pid_t program)
+{
+    size_t count = 0;
+    for (size_t i = 0; run->options.may_use_proc && i < run->tasks.processes.count; i++) {
+        const live_process *process = run->tasks.processes.items[i];
+        char *path = process->pid == program ? NULL : proc_program(process->pid);
+        count += process->live_threads > 0 && path;
+        free(path);
+    }
+    return count;
+}

@@ -1,0 +1,81 @@
+#include "profile/profile.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "profile/passes.h"
+#include "store/experiment.h"
+
+/* Puts rank-2 before rank-10, whatever their nodes. */
+static int compare_stream_names(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left;
+    const char *b = *(char *const *)right;
+    int order = strverscmp(text_base_name(a), text_base_name(b));
+    return order ? order : strverscmp(a, b);
+}
+
+profile *profile_load(const profile_options *options, error *err)
+{
+    profile *loaded = memory_new(1, sizeof *loaded);
+    loaded->directory = text_pool_add(&loaded->texts, options->directory);
+    text_list paths = {0};
+    bool is_read = experiment_list_streams(options->directory, &paths, err);
+    ARRAY_SORT(&paths, compare_stream_names);
+    is_read = is_read && profile_merge_streams(loaded, &paths, err);
+    text_list_free(&paths);
+    if (!is_read) {
+        profile_free(loaded);
+        return NULL;
+    }
+    profile_assign_ranks(loaded);
+    profile_check_recording(loaded);
+    profile_open_modules(loaded, options);
+    profile_resolve_sites(loaded);
+    profile_review_modules(loaded);
+    return loaded;
+}
+
+void profile_free(profile *loaded)
+{
+    if (!loaded) {
+        return;
+    }
+    for (size_t i = 0; i < loaded->threads.count; i++) {
+        ARRAY_FREE(&loaded->threads.items[i].samples);
+        ARRAY_FREE(&loaded->threads.items[i].cpus);
+    }
+    for (size_t i = 0; i < loaded->modules.count; i++) {
+        if (loaded->modules.items[i].code) {
+            loop_finder_free(loaded->modules.items[i].loops);
+            binary_close(loaded->modules.items[i].code);
+        }
+    }
+    text_list_free(&loaded->command);
+    ARRAY_FREE(&loaded->recorders);
+    ARRAY_FREE(&loaded->processes);
+    ARRAY_FREE(&loaded->threads);
+    ARRAY_FREE(&loaded->modules);
+    ARRAY_FREE(&loaded->functions);
+    ARRAY_FREE(&loaded->loops);
+    ARRAY_FREE(&loaded->sites);
+    ARRAY_FREE(&loaded->frames);
+    ARRAY_FREE(&loaded->warnings);
+    text_pool_free(&loaded->texts);
+    free(loaded);
+}
+
+void profile_warn(profile *loaded, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    profile_warning added = {text_pool_add(&loaded->texts, code),
+                             text_pool_take(&loaded->texts, text_vformat(format, arguments))};
+    va_end(arguments);
+    for (size_t i = 0; i < loaded->warnings.count; i++) {
+        if (loaded->warnings.items[i].message == added.message) {
+            return;
+        }
+    }
+    ARRAY_PUSH(&loaded->warnings, added);
+}

@@ -1,0 +1,150 @@
+/* An experiment in memory: all streams merged, and each distinct address resolved once.
+ * Items refer to each other by index, with NO_INDEX for none. Immutable once loaded, apart from the
+ * caches inside each module's binary. */
+#ifndef LOOPSCOPE_PROFILE_PROFILE_H
+#define LOOPSCOPE_PROFILE_PROFILE_H
+
+#include "base/number_set.h"
+#include "base/text_pool.h"
+#include "flow/function_loops.h"
+#include "store/record.h"
+
+typedef struct {
+    module_kind kind;
+    const char *name; /* the base name, a label in brackets, or NULL */
+    const char *path;
+    const char *identity; /* NULL when unknown */
+    bool is_program;
+    uint32_t sve_bits;
+    binary *code; /* NULL when the recorded build is not to be had */
+    loop_finder *loops;
+} profile_module;
+
+/* A source function with all its clones, or the code of a module that is in no known function. */
+typedef struct {
+    uint32_t module;
+    const char *name;
+    source_position position;
+    bool is_known;
+    size_t unresolved_jumps;
+    size_t undecoded_bytes;
+} profile_function;
+
+typedef struct {
+    const char *id;
+    uint32_t function;
+    uint32_t parent;
+    uint32_t first_version;
+    uint32_t versions;
+    const function_loop *shape;
+} profile_loop;
+
+/* An instruction that was sampled, or a call on the way to one. */
+typedef struct {
+    uint32_t module;
+    file_offset offset;
+    elf_address address; /* valid in a known function */
+    uint32_t function;
+    uint32_t loop; /* the innermost */
+} profile_site;
+
+/* Callers come before their callees. */
+typedef struct {
+    uint32_t caller;
+    uint32_t site;
+} profile_frame;
+
+typedef struct {
+    const char *path;
+    const char *node;
+    const char *engine;
+    const char *allowed_cpus;
+    job_place place;
+    double period_s;
+    bool has_stacks;
+    uint64_t wall_ns;
+    uint64_t lost_records;
+    uint64_t throttles;
+    bool has_ended;
+    end_record end;
+} profile_recorder;
+
+typedef struct {
+    uint32_t recorder;
+    uint32_t parent;
+    int64_t pid;
+    const char *program;
+    job_place place; /* as recorded: helpers have their rank's */
+    bool uses_mpi;
+    uint64_t cpu_ns;
+    int64_t rank;   /* UNKNOWN unless this very process is the rank */
+    bool is_helper; /* a launcher, a shell or a rank's child: left out of means */
+} profile_process;
+
+typedef struct {
+    uint32_t frame;
+    uint32_t count;
+} profile_samples;
+
+typedef struct {
+    uint32_t process;
+    uint32_t ordinal; /* in its process, by start: 0 is the main thread */
+    int64_t tid;
+    const char *name;
+    uint64_t start_ns;
+    int64_t end_ns;
+    uint64_t cpu_ns;
+    uint64_t migrations;
+    number_set cpus;
+    uint64_t sample_count;
+    ARRAY(profile_samples) samples;
+} profile_thread;
+
+typedef struct {
+    const char *code;
+    const char *message;
+} profile_warning;
+
+typedef struct {
+    const char *directory;
+    text_list command;
+    bool is_complete;
+    bool lacks_ranks;                  /* one of the reasons for not being so */
+    ARRAY(profile_recorder) recorders; /* by rank */
+    ARRAY(profile_process) processes;
+    ARRAY(profile_thread) threads;
+    ARRAY(profile_module) modules;
+    ARRAY(profile_function) functions;
+    ARRAY(profile_loop) loops; /* parents first */
+    ARRAY(profile_site) sites;
+    ARRAY(profile_frame) frames;
+    ARRAY(profile_warning) warnings;
+    text_pool texts;
+} profile;
+
+typedef struct {
+    const char *directory;
+    const text_list *debug_roots; /* or NULL */
+} profile_options;
+
+/* Returns NULL and fills `err` when there is nothing to show. Lesser faults become warnings. */
+profile *profile_load(const profile_options *options, error *err);
+void profile_free(profile *loaded);
+
+/* Adds a warning, unless the same one is there. */
+__attribute__((format(printf, 3, 4))) void profile_warn(profile *loaded, const char *code,
+                                                        const char *format, ...);
+
+static inline const profile_process *profile_process_of(const profile *loaded,
+                                                        const profile_thread *thread)
+{
+    return &loaded->processes.items[thread->process];
+}
+
+static inline const profile_recorder *profile_recorder_of(const profile *loaded,
+                                                          const profile_thread *thread)
+{
+    return &loaded->recorders.items[profile_process_of(loaded, thread)->recorder];
+}
+
+#endif

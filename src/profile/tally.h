@@ -1,0 +1,41 @@
+/* Sums a group's samples by function, by loop, or by whatever else a frame can be mapped to. */
+#ifndef LOOPSCOPE_PROFILE_TALLY_H
+#define LOOPSCOPE_PROFILE_TALLY_H
+
+#include "profile/group.h"
+
+/* The tally owns both arrays. */
+typedef struct {
+    size_t count;
+    uint32_t *of_frame; /* the key of each frame, or NO_INDEX */
+    uint32_t *parent;   /* the key that each key is nested in, or NO_INDEX; NULL if none nests */
+    /* Where the CPU time with no samples goes, or NO_INDEX. No frame may have this key. */
+    uint32_t unsampled;
+    bool wants_totals;
+} tally_keys;
+
+typedef struct {
+    uint32_t key;
+    uint64_t samples;
+    double self_s;
+    double nest_s;
+    double total_s; /* 0 unless totals are wanted and the group has stacks */
+    /* Self time over the group's working threads. */
+    double min_s;
+    double mean_s;
+    double max_s;
+    const grouped_thread *max_member; /* NULL when none of them has any */
+} tally_row;
+
+typedef ARRAY(tally_row) tally_rows;
+
+typedef struct tally tally;
+
+tally *tally_new(const profile *loaded, tally_keys keys);
+void tally_free(tally *sums);
+
+/* The keys that have any time in the group, by decreasing self time. The cost depends on the group
+ * alone, not on the profile. The caller frees the rows. */
+tally_rows tally_group(tally *sums, const group *threads);
+
+#endif

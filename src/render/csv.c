@@ -1,0 +1,104 @@
+/* RFC 4180, with an empty field for an unknown value. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/unicode.h"
+#include "render/render.h"
+#include "report/facts.h"
+
+static void write_text(FILE *file, const char *text)
+{
+    char *printable = unicode_printable(text);
+    /* A spreadsheet would run these as a formula, quoted or not. */
+    char first = printable[strspn(printable, " ")];
+    bool is_formula = first && strchr("=+-@", first);
+    bool needs_quotes = is_formula || strpbrk(printable, ",;\"");
+    fputs(is_formula ? "\"'" : needs_quotes ? "\"" : "", file);
+    for (const char *c = printable; *c; c++) {
+        if (*c == '"') {
+            fputc('"', file);
+        }
+        fputc(*c, file);
+    }
+    fputs(needs_quotes ? "\"" : "", file);
+    free(printable);
+}
+
+static void write_cell(FILE *file, cell value)
+{
+    switch (value.kind) {
+    case CELL_TEXT:
+        write_text(file, value.text);
+        break;
+    case CELL_INTEGER:
+        fprintf(file, "%" PRId64, value.integer);
+        break;
+    case CELL_REAL:
+        fprintf(file, "%.*g", DATA_DIGITS, value.real);
+        break;
+    case CELL_FLAG:
+        fputs(value.flag ? "true" : "false", file);
+        break;
+    case CELL_UNKNOWN:
+        break;
+    }
+}
+
+static void write_header(FILE *file, const table *address, const table *rows)
+{
+    for (size_t i = 0; i < GROUP_ADDRESS_COLUMNS; i++) {
+        fprintf(file, "%s%s", i ? "," : "", address->columns[i]->key);
+    }
+    for (size_t i = 0; i < rows->column_count; i++) {
+        if (!facts_is_address_key(rows->columns[i]->key)) {
+            fprintf(file, ",%s", rows->columns[i]->key);
+        }
+    }
+    fputc('\n', file);
+}
+
+/* A row may have an address of its own, which is more exact than its group's. */
+static void write_row(FILE *file, const table *address, const table *rows, size_t row)
+{
+    for (size_t i = 0; i < GROUP_ADDRESS_COLUMNS; i++) {
+        cell own = table_find(rows, row, address->columns[i]->key);
+        fputs(i ? "," : "", file);
+        write_cell(file, own.kind != CELL_UNKNOWN ? own : table_cell(address, 0, i));
+    }
+    for (size_t i = 0; i < rows->column_count; i++) {
+        if (!facts_is_address_key(rows->columns[i]->key)) {
+            fputc(',', file);
+            write_cell(file, table_cell(rows, row, i));
+        }
+    }
+    fputc('\n', file);
+}
+
+static void write_table(FILE *file, const report *made, const group *threads, const table *rows,
+                        bool with_header)
+{
+    table address = facts_of_group(made->loaded, threads);
+    if (with_header) {
+        write_header(file, &address, rows);
+    }
+    for (size_t row = 0; row < rows->row_count; row++) {
+        write_row(file, &address, rows, row);
+    }
+    table_free(&address);
+}
+
+static void write_groups(const report *made, const render_target *target)
+{
+    for (size_t i = 0; i < made->group_count; i++) {
+        table rows = report_data_table(made, &made->groups[i]);
+        write_table(target->file, made, &made->groups[i], &rows, i == 0);
+        table_free(&rows);
+    }
+}
+
+static void write_summary(const report *made, const summary *verdict, const render_target *target)
+{
+    write_table(target->file, made, made->whole, &verdict->metrics, true);
+}
+
+const format CSV_FORMAT = {"csv", false, write_groups, write_summary};

@@ -1,0 +1,35 @@
+/* Output formats. A new one is one file and one entry in FORMATS. */
+#ifndef LOOPSCOPE_RENDER_RENDER_H
+#define LOOPSCOPE_RENDER_RENDER_H
+
+#include <stdio.h>
+
+#include "report/summary.h"
+
+/* The significant digits of a real number in CSV and JSON. */
+enum { DATA_DIGITS = 10 };
+
+typedef struct {
+    FILE *file;
+    /* These three are for text. */
+    size_t width; /* 0 when unknown */
+    size_t top;   /* rows a group; 0 for as many as suit the level */
+    bool has_colour;
+} render_target;
+
+typedef struct {
+    const char *name;
+    bool shows_warnings;
+    void (*groups)(const report *made, const render_target *target);
+    void (*summary)(const report *made, const summary *verdict, const render_target *target);
+} format;
+
+extern const format TEXT_FORMAT, CSV_FORMAT, JSON_FORMAT;
+
+/* Ends with NULL. */
+extern const format *const FORMATS[];
+
+/* Writes the report's view, or its summary. The caller checks the file for errors. */
+void render(const format *wanted, const report *made, const render_target *target);
+
+#endif

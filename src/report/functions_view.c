@@ -1,0 +1,55 @@
+#include "report/tally_view.h"
+#include "report/view.h"
+
+static cell unresolved_jumps(const row_source *row)
+{
+    return row->function && row->function->is_known
+               ? cell_integer((int64_t)row->function->unresolved_jumps)
+               : UNKNOWN_CELL;
+}
+
+static const column *const DATA_COLUMNS[] = {&COLUMN_FUNCTION,
+                                             &COLUMN_MODULE,
+                                             &COLUMN_FILE,
+                                             &COLUMN_LINE,
+                                             &COLUMN_SAMPLES,
+                                             &COLUMN_SELF_S,
+                                             &COLUMN_SELF_PCT,
+                                             &COLUMN_SELF_PCT_ERROR,
+                                             &COLUMN_TOTAL_S,
+                                             &COLUMN_TOTAL_PCT,
+                                             &COLUMN_MIN_S,
+                                             &COLUMN_MEAN_S,
+                                             &COLUMN_MAX_S,
+                                             &COLUMN_MAX_AT,
+                                             &COLUMN_MAX_NODE,
+                                             &COLUMN_MAX_RANK,
+                                             &COLUMN_MAX_PID,
+                                             &COLUMN_MAX_TID,
+                                             &COLUMN_MODULE_ID,
+                                             KEY("unresolved_jumps", unresolved_jumps),
+                                             NULL};
+
+static const column *const TEXT_COLUMNS[] = {
+    &COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR, &COLUMN_SELF_S, &COLUMN_TOTAL_PCT,
+    &COLUMN_FUNCTION, &COLUMN_SOURCE,         &COLUMN_MODULE, &COLUMN_MIN_S,
+    &COLUMN_MEAN_S,   &COLUMN_MAX_S,          &COLUMN_MAX_AT, NULL};
+
+static void describe(void *detail, uint32_t key, row_source *row)
+{
+    (void)detail;
+    if (key < row->loaded->functions.count) {
+        row->function = &row->loaded->functions.items[key];
+        row->position = row->function->position;
+    } else {
+        row->label = UNSAMPLED_LABEL;
+    }
+}
+
+static void *open_view(const profile *loaded)
+{
+    return tally_view_open(loaded, tally_keys_of_functions(loaded), describe, NULL);
+}
+
+const view FUNCTIONS_VIEW = {"functions", "Functions",     DATA_COLUMNS,    TEXT_COLUMNS,
+                             open_view,   tally_view_fill, tally_view_close};

@@ -1,0 +1,36 @@
+/* What a renderer is given: a run, its groups, and the table of any one of them. */
+#ifndef LOOPSCOPE_REPORT_REPORT_H
+#define LOOPSCOPE_REPORT_REPORT_H
+
+#include "report/view.h"
+
+typedef struct {
+    const view *shown; /* NULL for the summary */
+    group_level level;
+    const number_set *ranks; /* or NULL for all processes */
+} report_options;
+
+typedef struct {
+    const profile *loaded;
+    const view *shown;
+    group_level level;
+    const group *whole;
+    const group *groups;
+    size_t group_count;
+    table run;
+    /* Private. */
+    grouping cluster;
+    grouping by_level;
+    void *shared;
+} report;
+
+/* Adds warnings to the profile, which must outlive the report.
+ * Returns NULL and fills `err` when the options select nothing. */
+report *report_new(profile *loaded, const report_options *options, error *err);
+void report_free(report *made);
+
+/* Made on demand, since those of thousands of threads would not fit in memory together. */
+table report_data_table(const report *made, const group *threads);
+table report_text_table(const report *made, const group *threads, size_t limit);
+
+#endif

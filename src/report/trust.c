@@ -1,0 +1,100 @@
+#include "report/trust.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/sampling_error.h"
+#include "report/tally_view.h"
+
+enum {
+    /* With these many, every share is good to 5 points. */
+    ENOUGH_SAMPLES = 400,
+    HIGHEST_ADVISED_RATE = 10000,
+};
+
+static const double NOTABLE_UNSAMPLED_SHARE = 0.2;
+static const double NOTABLE_UNSAMPLED_PERIODS = 25;
+static const double NOTABLE_FUNCTION_SHARE = 0.01;
+
+double trust_worst_error_pct(const group *whole)
+{
+    return 100 * sampling_error_of_share(0.5, whole->base_s * whole->rate_hz);
+}
+
+bool trust_has_enough_samples(const group *whole)
+{
+    return whole->samples >= ENOUGH_SAMPLES;
+}
+
+char *trust_remedy(const group *whole)
+{
+    double factor = ceil(1.25 * ENOUGH_SAMPLES / fmax((double)whole->samples, 1));
+    double rate_hz = 100 * ceil(whole->rate_hz * factor / 100);
+    return rate_hz <= HIGHEST_ADVISED_RATE
+               ? text_format("Run %.0f times as long, or record with --rate %.0f", factor, rate_hz)
+               : text_copy("Record a run that uses a few seconds of CPU time");
+}
+
+static void check_samples(profile *loaded, const group *whole)
+{
+    if (!trust_has_enough_samples(whole)) {
+        char *remedy = trust_remedy(whole);
+        profile_warn(loaded, "few-samples",
+                     "only %" PRIu64 " sample%s, so a share may be off by %.0f points. %s",
+                     whole->samples, text_plural(whole->samples), trust_worst_error_pct(whole),
+                     remedy);
+        free(remedy);
+    }
+}
+
+static void check_unsampled(profile *loaded, const group *whole)
+{
+    double unsampled_s = whole->base_s - whole->sampled_s;
+    if (unsampled_s > NOTABLE_UNSAMPLED_SHARE * whole->base_s &&
+        unsampled_s * whole->rate_hz > NOTABLE_UNSAMPLED_PERIODS) {
+        profile_warn(loaded, "unsampled-time",
+                     "%.0f%% of the CPU time has no samples. It was spent in the kernel, or in "
+                     "threads that ran for less than a period",
+                     100 * unsampled_s / whole->base_s);
+    }
+}
+
+static void check_function(profile *loaded, const profile_function *function)
+{
+    const profile_module *module = &loaded->modules.items[function->module];
+    if (function->unresolved_jumps) {
+        profile_warn(loaded, "unresolved-jumps",
+                     "%s has %zu jump%s whose targets could not be found, so some of its loops may "
+                     "be missing. Its own time is right",
+                     function->name, function->unresolved_jumps,
+                     text_plural(function->unresolved_jumps));
+    }
+    if (function->undecoded_bytes && binary_isa(module->code) == ISA_OTHER) {
+        profile_warn(loaded, "unsupported-isa",
+                     "%s is neither x86-64 nor aarch64 code, so it has functions but no loops",
+                     module->name);
+    } else if (function->undecoded_bytes) {
+        profile_warn(loaded, "undecoded-bytes",
+                     "%zu bytes of %s are no instructions that loopscope knows, so some of its "
+                     "loops may be missing. Its own time is right",
+                     function->undecoded_bytes, function->name);
+    }
+}
+
+void trust_add_warnings(profile *loaded, const group *whole)
+{
+    check_samples(loaded, whole);
+    check_unsampled(loaded, whole);
+    tally_keys keys = tally_keys_of_functions(loaded);
+    keys.wants_totals = false;
+    tally *sums = tally_new(loaded, keys);
+    tally_rows rows = tally_group(sums, whole);
+    for (size_t i = 0; i < rows.count; i++) {
+        const tally_row *row = &rows.items[i];
+        if (row->key != keys.unsampled && row->self_s >= NOTABLE_FUNCTION_SHARE * whole->base_s) {
+            check_function(loaded, &loaded->functions.items[row->key]);
+        }
+    }
+    ARRAY_FREE(&rows);
+    tally_free(sums);
+}
