@@ -8,13 +8,6 @@ uint32_t cfg_fall_through(const cfg *graph, uint32_t index)
     return runs_on ? listing_next(&graph->code, index) : NO_INDEX;
 }
 
-static uint32_t branch_target(const listing *code, uint32_t index)
-{
-    const instruction *item = &code->items[index];
-    bool branches = item->control == CONTROL_JUMP || item->control == CONTROL_BRANCH;
-    return branches ? listing_landing(code, item->target) : NO_INDEX;
-}
-
 static bool *find_targets(const cfg *graph, const cfg_dispatch *dispatch, uint32_t entry)
 {
     bool *is_target = memory_new(graph->code.count, sizeof *is_target);
@@ -22,7 +15,7 @@ static bool *find_targets(const cfg *graph, const cfg_dispatch *dispatch, uint32
         is_target[entry] = true;
     }
     for (uint32_t i = 0; i < graph->code.count; i++) {
-        uint32_t target = branch_target(&graph->code, i);
+        uint32_t target = listing_branch_target(&graph->code, i);
         if (target != NO_INDEX) {
             is_target[target] = true;
         }
@@ -51,7 +44,7 @@ static void split_blocks(cfg *graph, const bool *is_target, edge_list *edges)
         }
         ARRAY_LAST(&graph->blocks)->count++;
         graph->block_of[i] = (uint32_t)graph->blocks.count - 1;
-        uint32_t target = branch_target(code, i);
+        uint32_t target = listing_branch_target(code, i);
         if (target != NO_INDEX) {
             ARRAY_PUSH(edges, (edge){i, target});
         }

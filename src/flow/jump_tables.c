@@ -30,27 +30,28 @@ static int compare_addresses(const void *a, const void *b)
 static void find_mentioned_addresses(resolver *state)
 {
     const listing *code = &state->graph->code;
-    elf_address held[REGISTER_NONE + 1] = {0};
+    elf_address held[REGISTER_NONE] = {0};
+    uint32_t holders = 0;
     for (uint32_t i = 0; i < code->count; i++) {
+        const instruction *item = &code->items[i];
         effect work = tracer_effect(&state->trace, i);
         const address_form *form = &work.source.form;
-        elf_address address = code->items[i].reference;
-        if (operand_is_constant(&work.source) && jump_target_is_address(code, i, form->offset)) {
-            address = form->offset;
-        } else if (held[form->base] && form->index == REGISTER_NONE &&
-                   binary_isa(code->module) == ISA_AARCH64) {
+        elf_address address = item->reference;
+        bool is_built = (holders & register_bit(form->base)) && form->index == REGISTER_NONE;
+        if (is_built) {
             address = held[form->base] + form->offset;
+        } else if (operand_is_constant(&work.source) &&
+                   jump_target_is_address(code, i, form->offset)) {
+            address = form->offset;
         }
-        bool is_page = binary_isa(code->module) == ISA_AARCH64 &&
-                       address == code->items[i].reference && address % 4096 == 0 &&
-                       !work.source.is_memory;
-        if (address != 0 && !is_page) {
+        if (address != 0 && !item->names_page) {
             ARRAY_PUSH(&state->mentioned, address);
         }
-        for (register_id id = 0; work.written >> id && id < REGISTER_STACK; id++) {
-            if (work.written & register_bit(id)) {
-                held[id] = work.kind == EFFECT_ASSIGN && !work.source.is_memory ? address : 0;
-            }
+        holders &= ~work.written;
+        if ((is_built || item->names_page) && work.kind == EFFECT_ASSIGN &&
+            !work.source.is_memory && operand_is_register(&work.destination)) {
+            holders |= register_bit(work.destination.form.base);
+            held[work.destination.form.base] = address;
         }
     }
     ARRAY_SORT(&state->mentioned, compare_addresses);
@@ -243,29 +244,23 @@ static bool add_taken_labels(resolver *state)
     return found;
 }
 
-static bool leaves_by_import(const resolver *state, uint32_t jump)
-{
-    const listing *code = &state->graph->code;
-    return code->items[jump].reference != 0 &&
-           binary_import_at(code->module, code->items[jump].reference);
-}
-
 static void settle_open_jumps(resolver *state)
 {
     cfg *graph = state->graph;
     uint32_t labels = state->dispatch.table_count;
     bool has_labels = add_taken_labels(state);
-    bool misses_code = has_orphans(graph);
+    size_t in_frame = 0;
+    size_t doubtful = 0;
     for (size_t i = 0; i < state->open_jumps.count; i++) {
         uint32_t jump = state->open_jumps.items[i];
         frame_state frame = frame_at(state, jump);
-        if (frame == FRAME_RELEASED || leaves_by_import(state, jump)) {
-            continue;
-        }
-        if (has_labels) {
+        /* A variable may hold a label, but only in a function that takes one's address. */
+        elf_address slot = listing_fixed_slot(&graph->code, jump);
+        if (frame != FRAME_RELEASED &&
+            !(slot && (!has_labels || binary_import_at(graph->code.module, slot)))) {
             ARRAY_PUSH(&state->half_open_jumps, jump);
-        } else if (misses_code || frame == FRAME_UNCLEAR) {
-            graph->unresolved_jumps++;
+            in_frame += frame == FRAME_UNCLEAR;
+            doubtful++;
         }
     }
     if (has_labels && state->half_open_jumps.count > 0) {
@@ -274,6 +269,8 @@ static void settle_open_jumps(resolver *state)
         }
         cfg_connect(graph, &state->dispatch);
     }
+    /* With no frame and no code left over, a jump has nowhere to go but another function. */
+    graph->unresolved_jumps = has_orphans(graph) ? doubtful : has_labels ? 0 : in_frame;
 }
 
 static void resolve_all(resolver *state)

@@ -4,7 +4,7 @@
 
 enum {
     MAX_DEPTH = 10,
-    MAX_EVALUATIONS = 200, /* for one formula */
+    MAX_EVALUATIONS = 500, /* for one formula */
     MAX_MERGED = 16,       /* definitions of one place that are searched for an address */
     /* Linux maps nothing below this, so a smaller absolute constant is only a number. */
     LOWEST_ABSOLUTE_ADDRESS = 0x10000,
@@ -25,7 +25,8 @@ typedef struct {
 bool jump_target_is_address(const listing *code, uint32_t index, uint64_t constant)
 {
     size_t size;
-    return (constant != 0 && constant == code->items[index].reference) ||
+    return code->items[index].names_page ||
+           (constant != 0 && constant == code->items[index].reference) ||
            (constant >= LOWEST_ABSOLUTE_ADDRESS && binary_bytes_at(code->module, constant, &size));
 }
 
@@ -87,6 +88,10 @@ static bool evaluate_form(evaluator *state, address_form form, uint32_t at, cons
         return add(sum, extend(base, work), form.index == REGISTER_NONE ? 1 : form.scale + 1);
     }
     value index = evaluate_register(state, form.index, at, depth);
+    /* Addresses are neither scaled nor added together: this one came by a path that cannot run. */
+    if (is_fixed_address(&index) && (form.scale != 1 || is_fixed_address(&base))) {
+        index = unknown((trace_point){operand_register(form.index), at});
+    }
     return add(sum, base, 1) && add(sum, extend(index, work), form.scale);
 }
 
@@ -176,7 +181,9 @@ static value evaluate_place(evaluator *state, trace_point point, unsigned depth)
     if (depth > MAX_DEPTH || state->evaluations_left == 0 || is_stack_pointer) {
         return unknown(point);
     }
-    state->evaluations_left--;
+    /* A tangled index must not use up what the table's base needs. */
+    unsigned reserve = state->evaluations_left / 4;
+    state->evaluations_left -= reserve + 1;
     definition_list all = {0};
     bool is_complete = is_variable(&point.place) && tracer_definitions(state->trace, point, &all);
     value result;
@@ -188,6 +195,7 @@ static value evaluate_place(evaluator *state, trace_point point, unsigned depth)
         result = unknown(point);
     }
     ARRAY_FREE(&all);
+    state->evaluations_left += reserve;
     return result;
 }
 

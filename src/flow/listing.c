@@ -5,6 +5,8 @@
 #include "base/index_map.h"
 #include "base/memory.h"
 
+enum { MAX_SLOT_DISTANCE = 16 }; /* instructions between the steps of a call through a slot */
+
 /* The part of a range that the file holds. */
 typedef struct {
     const uint8_t *bytes;
@@ -188,4 +190,44 @@ arithmetic listing_arithmetic(const listing *code, uint32_t index)
     size_t size = 0;
     const uint8_t *bytes = bytes_of(code, index, &size);
     return arithmetic_decode(binary_isa(code->module), bytes, size);
+}
+
+uint32_t listing_branch_target(const listing *code, uint32_t index)
+{
+    const instruction *item = &code->items[index];
+    bool branches = item->control == CONTROL_JUMP || item->control == CONTROL_BRANCH;
+    return branches ? listing_landing(code, item->target) : NO_INDEX;
+}
+
+/* The assignment that last set `id` in the straight code before `*index`, which moves there. */
+static bool find_assignment(const listing *code, register_id id, uint32_t *index, operand *source)
+{
+    for (unsigned distance = 0; distance<MAX_SLOT_DISTANCE && * index> 0; distance++) {
+        if (!instruction_runs_on(&code->items[--*index])) {
+            return false;
+        }
+        effect work = listing_effect(code, *index);
+        if (work.written & register_bit(id)) {
+            *source = work.source;
+            return work.kind == EFFECT_ASSIGN && work.source.form.index == REGISTER_NONE;
+        }
+    }
+    return false;
+}
+
+elf_address listing_fixed_slot(const listing *code, uint32_t index)
+{
+    operand place = listing_effect(code, index).source;
+    if (operand_is_register(&place) && !find_assignment(code, place.form.base, &index, &place)) {
+        return 0;
+    }
+    operand page = operand_constant(0);
+    if (place.form.base != REGISTER_NONE &&
+        !find_assignment(code, place.form.base, &index, &page)) {
+        return 0;
+    }
+    elf_address slot = page.form.offset + place.form.offset;
+    bool is_fixed =
+        place.is_memory && place.form.index == REGISTER_NONE && operand_is_constant(&page);
+    return is_fixed ? slot : 0;
 }

@@ -33,6 +33,13 @@ uint32_t listing_landing(const listing *code, elf_address address);
 /* Where control is next seen if it runs on after instruction `index`, or NO_INDEX. */
 uint32_t listing_next(const listing *code, uint32_t index);
 
+/* Where a direct jump or branch lands in this function; NO_INDEX for any other instruction. */
+uint32_t listing_branch_target(const listing *code, uint32_t index);
+
+/* The fixed address, such as a GOT slot, that an indirect jump or call takes its target from;
+ * or 0. */
+elf_address listing_fixed_slot(const listing *code, uint32_t index);
+
 effect listing_effect(const listing *code, uint32_t index);
 arithmetic listing_arithmetic(const listing *code, uint32_t index);
 

@@ -1,13 +1,13 @@
 #include "flow/no_return.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 
 enum {
     MAX_TAIL_CALL_DEPTH = 3,
     MAX_CALLEE_BYTES = 64 << 10,
-    MAX_SLOT_DISTANCE = 16, /* instructions between the load of a GOT slot and the call */
 };
 
 static const char *const NAMES[] = {
@@ -179,55 +179,103 @@ static bool never_returns(no_return_cache *cache, binary *module, elf_address ca
     return verdict;
 }
 
-/* The assignment that last set `id` in the straight code before `*index`, which moves there. */
-static bool find_assignment(const listing *code, register_id id, uint32_t *index, operand *source)
+/* A library calls its own exported functions through the PLT. */
+static const binary_function *definition_of(no_return_cache *cache, binary *module,
+                                            const char *name)
 {
-    for (unsigned distance = 0; distance<MAX_SLOT_DISTANCE && * index> 0; distance++) {
-        if (!instruction_runs_on(&code->items[--*index])) {
-            return false;
-        }
-        effect work = listing_effect(code, *index);
-        if (work.written & register_bit(id)) {
-            *source = work.source;
-            return work.kind == EFFECT_ASSIGN && work.source.form.index == REGISTER_NONE;
+    if (!cache->has_definitions) {
+        cache->has_definitions = true;
+        for (const binary_function *function = binary_function_from(module, 0); function;
+             function = binary_function_from(module, function->entry + 1)) {
+            if (function->symbol) {
+                ARRAY_PUSH(&cache->definitions, function);
+                index_map_put(&cache->by_name,
+                              XXH3_64bits(function->symbol, strlen(function->symbol)), 0,
+                              (uint32_t)cache->definitions.count - 1);
+            }
         }
     }
-    return false;
+    uint32_t index = index_map_get(&cache->by_name, XXH3_64bits(name, strlen(name)), 0);
+    const binary_function *found = index == NO_INDEX ? NULL : cache->definitions.items[index];
+    return found && text_equal(found->symbol, name) ? found : NULL;
 }
 
-/* The GOT slot that an indirect call goes through, or 0. */
-static elf_address slot_of(const listing *code, uint32_t call)
+/* The first instruction after a call and its padding, or NO_INDEX at the end of a range. */
+static uint32_t sequel_of(const listing *code, uint32_t call)
 {
-    operand place = listing_effect(code, call).source;
-    uint32_t index = call;
-    if (operand_is_register(&place) && !find_assignment(code, place.form.base, &index, &place)) {
-        return 0;
+    uint32_t next = listing_next(code, call);
+    while (next != NO_INDEX && code->items[next].is_padding) {
+        next = listing_next(code, next);
     }
-    operand page = operand_constant(0);
-    if (place.form.base != REGISTER_NONE &&
-        !find_assignment(code, place.form.base, &index, &page)) {
-        return 0;
+    return next;
+}
+
+/* What is known of the calls in one function. */
+typedef struct {
+    elf_address *callees; /* by instruction: the target or the GOT slot of a call, else 0 */
+    bool *is_target;      /* by instruction */
+    bool has_indirect_jump;
+    index_map last_callees; /* those of calls that end a range */
+} call_survey;
+
+static call_survey survey_calls(const listing *code)
+{
+    call_survey survey = {.callees = memory_new(code->count, sizeof(elf_address)),
+                          .is_target = memory_new(code->count, sizeof(bool))};
+    for (uint32_t i = 0; i < code->count; i++) {
+        const instruction *item = &code->items[i];
+        uint32_t target = listing_branch_target(code, i);
+        if (target != NO_INDEX) {
+            survey.is_target[target] = true;
+        } else if (item->control == CONTROL_JUMP_INDIRECT) {
+            survey.has_indirect_jump = true;
+        } else if (instruction_is_call(item)) {
+            elf_address slot = item->control == CONTROL_CALL ? 0 : listing_fixed_slot(code, i);
+            survey.callees[i] = slot && binary_import_at(code->module, slot) ? slot : item->target;
+            if (listing_next(code, i) == NO_INDEX) {
+                index_map_put(&survey.last_callees, survey.callees[i], 0, i);
+            }
+        }
     }
-    elf_address slot = page.form.offset + place.form.offset;
-    bool is_fixed =
-        place.is_memory && place.form.index == REGISTER_NONE && operand_is_constant(&page);
-    return is_fixed && binary_import_at(code->module, slot) ? slot : 0;
+    return survey;
+}
+
+static bool call_never_returns(no_return_cache *cache, const listing *code,
+                               const call_survey *survey, uint32_t call)
+{
+    elf_address callee = survey->callees[call];
+    if (never_returns(cache, code->module, callee, 0)) {
+        return true;
+    }
+    /* Code that nothing else leads to is there because the call returns. That spares most binaries
+     * the index of definitions, and keeps the edge after `error(0, ...)`. */
+    uint32_t sequel = sequel_of(code, call);
+    bool is_join = sequel == NO_INDEX || survey->is_target[sequel];
+    if (is_join && index_map_get(&survey->last_callees, callee, 0) != NO_INDEX) {
+        return true;
+    }
+    const char *import =
+        is_join || survey->has_indirect_jump ? binary_import_at(code->module, callee) : NULL;
+    const binary_function *definition = import ? definition_of(cache, code->module, import) : NULL;
+    return definition && never_returns(cache, code->module, definition->entry, 0);
 }
 
 bool *no_return_calls(no_return_cache *cache, const listing *code)
 {
     bool *stops = memory_new(code->count, sizeof *stops);
+    call_survey survey = survey_calls(code);
     for (uint32_t i = 0; i < code->count; i++) {
-        const instruction *item = &code->items[i];
-        if (instruction_is_call(item)) {
-            elf_address callee = item->control == CONTROL_CALL ? item->target : slot_of(code, i);
-            stops[i] = callee != 0 && never_returns(cache, code->module, callee, 0);
-        }
+        stops[i] = survey.callees[i] != 0 && call_never_returns(cache, code, &survey, i);
     }
+    free(survey.callees);
+    free(survey.is_target);
+    index_map_free(&survey.last_callees);
     return stops;
 }
 
 void no_return_cache_free(no_return_cache *cache)
 {
     index_map_free(&cache->verdicts);
+    ARRAY_FREE(&cache->definitions);
+    index_map_free(&cache->by_name);
 }

@@ -152,9 +152,12 @@ void table_read(tracer *state, const jump_table *table, index_list *targets)
         /* A table of functions may hold this one too. */
         is_local = is_local || address != code->function->entry;
     }
-    if (!is_local) {
+    /* Code read as narrow entries looks valid, but compilers put no such table among code. */
+    bool is_narrow = formula->entry_size > 0 && formula->entry_size <= 2;
+    if (!is_local || (is_narrow && !table->bound.is_checked &&
+                      listing_landing(code, formula->table) != NO_INDEX)) {
         targets->count = 0;
-    } else if (!table->bound.is_checked && formula->entry_size > 0 && formula->entry_size <= 2) {
+    } else if (is_narrow && !table->bound.is_checked) {
         trim_narrow_table(state->graph, targets);
     }
 }

@@ -28,6 +28,7 @@ typedef struct {
     /* The address that a PC-relative or absolute operand names, or 0: the GOT slot of
      * `jmp *slot(%rip)`, the result of `lea table(%rip)`, `adr` or `adrp`. */
     elf_address reference;
+    bool names_page; /* `adrp`: the reference, which may be 0, still lacks its low 12 bits */
     uint8_t length;
     control_kind control;
     bool is_padding; /* a no-op of the kinds that fill the space between functions */

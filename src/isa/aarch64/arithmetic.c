@@ -60,7 +60,7 @@ static const mask_rule NEON_RULES[] = {
     {0x9f20cc00, 0x0e20c000, ARITHMETIC_MULTIPLY, LONG},     /* mull */
     /* Complex numbers, dot products and matrices. */
     {0xbf20ec00, 0x2e00e400, ARITHMETIC_ADD, FLOAT},            /* fcadd */
-    {0x9f20c400, 0x0e00c400, ARITHMETIC_MULTIPLY_ADD, FLOAT},   /* fcmla, bfdot */
+    {0xbf20c400, 0x2e00c400, ARITHMETIC_MULTIPLY_ADD, FLOAT},   /* fcmla, bfdot */
     {0x9f20c400, 0x0e008400, ARITHMETIC_MULTIPLY_ADD, INTEGER}, /* sdot, smmla */
     /* By one element. */
     {0x9f00f400, 0x0f009000, ARITHMETIC_MULTIPLY, FLOAT},       /* fmul, fmulx */

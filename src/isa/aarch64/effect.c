@@ -224,7 +224,12 @@ static void describe_memory(uint32_t word, const instruction *decoded, effect *r
         describe_single(word, result);
     } else if (matches(word, 0x3a000000, 0x28000000)) {
         describe_pair(word, result);
-    } else if (matches(word, 0xff000000, 0x58000000)) { /* ldr of a 64-bit literal */
+    } else if (matches(word, 0x3b000000, 0x18000000)) { /* ldr, ldrsw or prfm of a literal */
+        if (field(word, 31, 30) == 3) {
+            return;
+        }
+        result->source_size = field(word, 30, 30) ? 8 : 4;
+        result->is_signed = field(word, 31, 31);
         transfer(word, operand_constant(decoded->reference).form, true, result);
     } else if (matches(word, 0xbe000000, 0x0c000000)) { /* ld1, st1... */
         transfer(word, operand_register(stack_or_register(word, 5)).form, field(word, 22, 22),

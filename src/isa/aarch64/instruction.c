@@ -62,6 +62,7 @@ bool aarch64_instruction(const uint8_t *code, size_t size, elf_address address,
     *decoded = (instruction){
         .address = address,
         .reference = reference_of(word, address),
+        .names_page = matches(word, 0x9f000000, 0x90000000),
         .length = AARCH64_LENGTH,
         .is_padding = word == NOP || word == 0,
     };

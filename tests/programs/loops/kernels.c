@@ -145,7 +145,7 @@ int escape(double real, double imaginary)
         double next = x * x - y * y + real;
         y = 2 * x * y + imaginary;
         x = next;
-        if (x * x + y * y > 4) {
+        if (x * x + y * y > 4) { // }escape
             break;
         }
         steps++; // }escape
