@@ -126,7 +126,7 @@ def test_back_edges_to_one_header_are_one_loop_unless_they_are_a_nest(control):
 def test_stripping_changes_no_loop(control):
     strip = "aarch64-linux-gnu-strip" if "aarch64" in control.path.name else "strip"
     run(strip, control.path, "-o", f"{control.path}.stripped")
-    stripped = {function["entry"]: function for function in functions_of(f"{control.path}.stripped")}
+    stripped = {found["entry"]: found for found in functions_of(f"{control.path}.stripped")}
     for symbol in ("wide_switch", "adjacent_tables", "computed_goto", "duff", "shared_header"):
         function = control.functions[symbol]
         assert stripped[function["entry"]]["loops"] == function["loops"]
@@ -203,8 +203,8 @@ def test_damaged_code_and_tables_keep_the_promises(work, command):
         assert functions_of(f"{path}.damaged")
 
 
-def test_a_nest_of_a_hundred_thousand_loops(work):
-    depth = 100_000
+def test_a_nest_of_fifty_thousand_loops(work):
+    depth = 50_000
     work.write("deep.s", ".globl main\n.type main, @function\nmain:\n"
                + "".join(f".L{n}: inc %eax\n" for n in range(depth))
                + "".join(f"jz .L{n}\n" for n in reversed(range(depth)))

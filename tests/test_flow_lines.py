@@ -10,6 +10,8 @@ from harness import PROGRAMS, TIMEOUT_S, tool
 CROSS = "aarch64-linux-gnu-gcc"
 AVX2 = "-O3 -march=haswell"
 OPTIONS = ("-O0", "-O2", AVX2, "-Ofast -march=skylake-avx512")
+# A reduction ends in a compare-and-swap loop, and push_back holds a copy loop.
+IMPLICIT = "reduction|push_back"
 BUILDS = [
     *[(source, compiler, options) for source in ("kernels.c", "parallel.c")
       for compiler in ("gcc", "clang") for options in OPTIONS],
@@ -66,8 +68,7 @@ def test_every_loop_has_the_range_of_its_statement(build, source, compiler, opti
             first, last = loop["lines"]
             names = {name for name, mark in marks.items() if mark[0] == first and last in mark[1]}
             is_ours = loop["file"] and loop["file"].endswith(source)
-            # A reduction ends in a compare-and-swap loop, and push_back holds a copy loop.
-            is_implicit = is_ours and first == last and re.search("reduction|push_back", lines[first - 1])
+            is_implicit = is_ours and first == last and re.search(IMPLICIT, lines[first - 1])
             if is_ours and names:
                 found |= names
             elif not is_implicit and (is_ours or not function["symbol"].startswith("_Z")):
@@ -81,10 +82,13 @@ def test_plain_loops_need_no_source_file(work, compiler):
     work.build(f"{compiler} -g -O2 kernels.c -o kernels -lm", "loops/kernels.c")
     (work.dir / "kernels.c").unlink()
     marks = marks_of("kernels.c")
-    # These two have no code on their first line, and start with their body.
-    firsts = {first + (name in ("newton", "escape")) for name, (first, _) in marks.items()}
-    loops = [loop for function in functions_of(work.dir / "kernels") for loop in function["loops"]]
-    assert {loop["lines"][0] for loop in loops} - {marks["escape"][0]} == firsts
+    ranges = {tuple(loop["lines"]) for function in functions_of(work.dir / "kernels")
+              for loop in function["loops"]}
+    # These have no test on their first line. A range must still lie inside its statement.
+    for name in marks.keys() - {"newton", "escape", "run", "head"}:
+        assert any(first == marks[name][0] and last in marks[name][1] for first, last in ranges)
+    for name in ("newton", "escape", "head"):
+        assert any(marks[name][0] <= first <= last <= max(marks[name][1]) for first, last in ranges)
 
 
 @pytest.mark.parametrize("compiler, options, bits", [

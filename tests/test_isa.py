@@ -33,9 +33,11 @@ A64_FLOAT = [("add", r"f(add[apv]?|subr?|abd|cadd)$"), ("multiply", r"f(n?mul|mu
              ("other", r"f(max|min)(nm)?[pv]?$|frint|frecp|frsqrt|fscale$")]
 A64_INTEGER = (r"(add|subr?|mul|ml[as]|mad|msb|[su](max|min|abd|dot|divr?|mull2?|ml[as]l2?|"
                r"add[lw]2?|sub[lw]2?|shr|qadd)|abs|neg|shl|asr|lsl|lsr)$")
-A64_NOT_ARITHMETIC = (r"ld|st|prf|mov|fmov|dup|ins|ext|zip|uzp|trn|tb[lx]|rev|sel|fcsel|f?cm(eq|[glh].$|tst|p)|"
+A64_NOT_ARITHMETIC = (r"ld|st|prf|mov|fmov|dup|ins|ext|zip|uzp|trn|tb[lx]|rev|sel|fcsel|"
+                      r"f?cm(eq|[glh][etios]$|tst|p)|"
                       r"fcmp|fac|fcvt|[su]cvtf|fabs|fneg|and|or[rn]|eor|bi[cft]|bsl|mvn|cnt|while|"
                       r"ptrue|index|[su]xt|xtn|[su]shll|[su]unpk|splice|compact")
+A64_WRITES_FIRST = r"(?:ld[rp]|(?:add|sub|mov|and|orr|cs|mul|adr|[su]bf|ls)\w*)\t[xw](\d+)"
 
 
 def run(*command):
@@ -151,9 +153,8 @@ def check_a64(tmp_path, code):
             assert got == (("integer", bits) if bits else ("none", 0)), text
         elif re.match(A64_NOT_ARITHMETIC, name):
             assert got == ("none", 0), text
-        if match := re.match(r"(ldr|ldp|add|sub|mov|and|orr|cs|mul|adr|[su]bf|ls)\w*\t[xw](\d+)", text):
-            is_plain = match[0].startswith(("ldr\t", "ldp\t")) or not name.startswith("ld")
-            assert not is_plain or decoded.written >> int(match[2]) & 1, text
+        if match := re.match(A64_WRITES_FIRST, text):
+            assert decoded.written >> int(match[1]) & 1, text
     return seen
 
 

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 enum {
-    MAX_NESTING = 64,  /* deeper loops get no lines, which keeps the work linear */
+    MAX_NESTING = 32,  /* deeper loops get no lines, which keeps the work linear */
     FOREIGN_SHARE = 4, /* an inlined loop may have one instruction in this many from elsewhere */
 };
 
@@ -120,6 +120,28 @@ static bool is_work(const listing *code, uint32_t index, bool counts_integers)
            (computes || item->control == CONTROL_BRANCH || item->control == CONTROL_JUMP_INDIRECT);
 }
 
+/* Whether the text shows a loop statement at one of the tests in this inlined call. */
+static bool tests_at_loop_head(const gatherer *state, uint32_t depth, uint64_t instance)
+{
+    const char *file = NULL;
+    for (size_t i = 0; i < state->members.count; i++) {
+        member item = state->members.items[i];
+        const source_frame *frame = frame_of(state, item.index, depth);
+        if (!item.is_test || !frame || frame->instance != instance || !frame->position.file) {
+            continue;
+        }
+        if (!file) {
+            file = frame->position.file;
+            source_text_load(state->text, file);
+        }
+        if (text_equal(file, frame->position.file) &&
+            source_text_loop_head(state->text, frame->position.line)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* An instruction from the inlined call at `depth` that holds the whole loop, or NO_INDEX. A
  * callee's branch can become the caller's loop test, so it has to hold the bulk as well. */
 static uint32_t find_holder(const gatherer *state, uint32_t depth)
@@ -136,6 +158,7 @@ static uint32_t find_holder(const gatherer *state, uint32_t depth)
         }
     }
     size_t foreign = 0;
+    bool caller_tests = false;
     for (size_t i = 0; leader != NO_INDEX && i < state->members.count; i++) {
         member item = state->members.items[i];
         if (depth == 0 ||
@@ -144,13 +167,16 @@ static uint32_t find_holder(const gatherer *state, uint32_t depth)
         }
         const source_frame *caller = frame_of(state, item.index, depth - 1);
         if (caller && caller->position.line != 0) {
-            if (item.is_test) {
-                return NO_INDEX;
-            }
+            caller_tests = caller_tests || item.is_test;
             foreign++;
         }
     }
-    return foreign * FOREIGN_SHARE <= state->members.count ? leader : NO_INDEX;
+    if (foreign * FOREIGN_SHARE > state->members.count ||
+        (caller_tests &&
+         !tests_at_loop_head(state, depth, frame_of(state, leader, depth)->instance))) {
+        return NO_INDEX;
+    }
+    return leader;
 }
 
 static bool is_system_header(const char *file)
@@ -249,9 +275,10 @@ static void find_first_line(const gatherer *state, const sighting_list *all, lin
     }
     /* Work before the test is a do-while's body, unless it is slight beside the work after. */
     bool tests_first = before * FOREIGN_SHARE <= after;
-    bool is_opening = source_text_opens_loop(state->text, test->position.line);
-    found->first = tests_first || is_opening ? test->position.line : lowest_work;
-    found->is_sure = is_opening || (before == 0 && has_own_position(state, all, test));
+    uint32_t head = source_text_loop_head(state->text, test->position.line);
+    found->first = head ? head : tests_first ? test->position.line : lowest_work;
+    found->is_sure = head != 0 || (before == 0 && has_own_position(state, all, test) &&
+                                   !source_text_in_endless_loop(state->text, test->position.line));
 }
 
 /* A line with no real work counts only if the function has no code for it elsewhere. */
@@ -264,11 +291,14 @@ static void find_last_line(const gatherer *state, const sighting_list *all, line
     found->last = found->first;
     for (size_t i = 0; i < all->count; i++) {
         uint32_t line = all->items[i].frame->position.line;
-        if (line > found->last &&
-            (all->items[i].is_work || source_text_encloses(state->text, found->first, line) ||
-             index_map_get(&counts, found->instance, line) ==
-                 index_map_get(&state->line_counts, found->instance, line))) {
+        bool is_solid =
+            all->items[i].is_work || index_map_get(&counts, found->instance, line) ==
+                                         index_map_get(&state->line_counts, found->instance, line);
+        if (line > found->last && is_solid) {
             found->last = line;
+        }
+        if (found->lines.count == 0 || *ARRAY_LAST(&found->lines) != line) {
+            ARRAY_PUSH(&found->lines, line);
         }
     }
     index_map_free(&counts);
@@ -293,6 +323,29 @@ static line_evidence read_statement(gatherer *state, uint32_t depth, uint64_t in
     found.is_sure = found.is_sure || is_made_up;
     ARRAY_FREE(&sightings);
     return found;
+}
+
+/* In `while (has_more(x))`, the test and most of the code can be the inlined callee's. The text
+ * then shows a loop at the call and none in the callee, and the loop has code from the caller. */
+static bool belongs_to_caller(gatherer *state, const line_evidence *found, const source_frame *call)
+{
+    if (!found->file || !call->position.file || state->text->lines.count == 0 ||
+        source_text_loop_at(state->text, found->first) != 0) {
+        return false;
+    }
+    bool has_outside_code = false;
+    for (size_t i = 0; i < state->members.count; i++) {
+        chain frames = state->chains[state->members.items[i].index];
+        bool is_inside = false;
+        for (uint32_t k = 0; k < frames.depth; k++) {
+            is_inside =
+                is_inside || state->frames.items[frames.first + k].instance == found->instance;
+        }
+        has_outside_code = has_outside_code || !is_inside;
+    }
+    source_text_load(state->text, call->position.file);
+    return source_text_loop_head(state->text, call->position.line) != 0 ||
+           (has_outside_code && source_text_loop_at(state->text, call->position.line) != 0);
 }
 
 static line_evidence examine(gatherer *state, uint32_t loop)
@@ -320,7 +373,14 @@ static line_evidence examine(gatherer *state, uint32_t loop)
                                    .is_sure = true};
         }
     }
-    return file ? read_statement(state, depth, instance, file) : (line_evidence){0};
+    line_evidence found = file ? read_statement(state, depth, instance, file) : (line_evidence){0};
+    for (; depth > 0 && belongs_to_caller(state, &found, frame_of(state, holder, depth - 1));
+         depth--) {
+        const source_frame *call = frame_of(state, holder, depth - 1);
+        ARRAY_FREE(&found.lines);
+        found = read_statement(state, depth - 1, call->instance, call->position.file);
+    }
+    return found;
 }
 
 line_evidence *line_evidence_gather(const function_flow *flow, source_text *text)

@@ -13,12 +13,13 @@ typedef struct {
     uint32_t floor;            /* the statement starts on this line or later */
     uint32_t first;
     uint32_t last;
+    index_list lines; /* all that the loop's code has in this function, strays included */
     /* The test has a position of its own, and no work comes before it. Otherwise `first` is likely
      * to be the first line of the body. */
     bool is_sure;
 } line_evidence;
 
-/* A new array with an item for each loop, or NULL without line information.
+/* A new array with an item for each loop, or NULL without line information. Free each `lines` too.
  * `text` serves to tell directives from statements. */
 line_evidence *line_evidence_gather(const function_flow *flow, source_text *text);
 

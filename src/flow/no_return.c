@@ -156,8 +156,11 @@ static bool decide(no_return_cache *cache, binary *module, elf_address callee, u
     if (!function) {
         return false;
     }
+    if (function->entry != callee) {
+        return never_returns(cache, module, function->entry, depth + 1);
+    }
     /* A program may have its own `err`, so only names reserved to the implementation count. */
-    const char *name = function->entry == callee ? function->symbol : NULL;
+    const char *name = function->symbol;
     if (name && (name[0] == '_' || text_ends_with(name, "longjmp")) && is_known_name(name)) {
         return true;
     }

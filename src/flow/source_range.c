@@ -23,11 +23,6 @@ static line_evidence *outer_of(const placer *state, uint32_t loop)
                : NULL;
 }
 
-static uint32_t opening_at_or_around(const source_text *text, uint32_t line)
-{
-    return source_text_opens_loop(text, line) ? line : source_text_enclosing_loop(text, line);
-}
-
 /* For each loop, how many nested statements lie around its first line and are the children's:
  * a loop whose own statement left no trace seems to start where its child does. */
 static uint32_t *count_inner_statements(placer *state)
@@ -40,7 +35,7 @@ static uint32_t *count_inner_statements(placer *state)
             continue;
         }
         source_text_load(&state->text, inner->file);
-        uint32_t opening = opening_at_or_around(&state->text, inner->first);
+        uint32_t opening = source_text_loop_at(&state->text, inner->first);
         uint32_t levels = 0;
         for (uint32_t i = 0; i <= counts[loop] && opening != 0; i++) {
             levels += opening <= outer->first;
@@ -67,10 +62,26 @@ static void place_statement(placer *state, uint32_t loop, uint32_t inner_stateme
     if (outer && outer->first <= found->first) {
         floor = outer->first + !source_text_is_directive(text, outer->first - 1);
     }
-    uint32_t opening = opening_at_or_around(text, found->first);
+    uint32_t opening = source_text_loop_at(text, found->first);
     for (uint32_t i = 0; i <= inner_statements && opening >= floor; i++) {
         found->first = opening;
         opening = source_text_enclosing_loop(text, opening);
+    }
+}
+
+/* Where the text shows the end of the statement, the last line is the last one with code up to it.
+ */
+static void trim_to_statement(placer *state, line_evidence *found)
+{
+    if (found->lines.count == 0) {
+        return;
+    }
+    source_text_load(&state->text, found->file);
+    uint32_t end = source_text_loop_end(&state->text, found->first);
+    found->last = end ? found->first : found->last;
+    for (size_t i = 0; i < found->lines.count; i++) {
+        uint32_t line = found->lines.items[i];
+        found->last = line > found->last && line <= end ? line : found->last;
     }
 }
 
@@ -122,6 +133,8 @@ void source_ranges_find(const function_flow *flow, function_loop *loops)
     uint32_t *inner_statements = count_inner_statements(&state);
     for (uint32_t loop = 0; loop < flow->forest.count; loop++) {
         place_statement(&state, loop, inner_statements[loop]);
+        trim_to_statement(&state, &state.all[loop]);
+        ARRAY_FREE(&state.all[loop].lines);
     }
     group_versions(&state, loops);
     spread_last_lines(&state, loops);

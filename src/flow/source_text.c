@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 
-enum { MAX_FILE_BYTES = 8 << 20, MAX_LINES_BACK = 500, TAB_WIDTH = 8 };
+enum { MAX_FILE_BYTES = 8 << 20, MAX_SCANNED_LINES = 2000, MAX_HEAD_LINES = 6, TAB_WIDTH = 8 };
 
 static const char BLANKS[] = " \t\r";
 
@@ -15,7 +15,8 @@ void source_text_load(source_text *text, const char *path)
     if (text_equal(text->path, path)) {
         return;
     }
-    source_text_free(text);
+    free(text->content);
+    text->lines.count = 0;
     text->path = path;
     const char *extension = strrchr(text_base_name(path), '.');
     text->is_fortran = extension && tolower((unsigned char)extension[1]) == 'f';
@@ -79,7 +80,7 @@ static const char *after_label(const char *at)
     return colon[0] == ':' && colon[1] != ':' ? colon + 1 + strspn(colon + 1, BLANKS) : at;
 }
 
-bool source_text_opens_loop(const source_text *text, uint32_t line)
+static bool opens_loop(const source_text *text, uint32_t line)
 {
     const char *at = after_label(statement_at(text, line));
     if (text->is_fortran) {
@@ -89,6 +90,23 @@ bool source_text_opens_loop(const source_text *text, uint32_t line)
            starts_with_word(at, "do");
 }
 
+uint32_t source_text_loop_head(const source_text *text, uint32_t line)
+{
+    if (opens_loop(text, line)) {
+        return line;
+    }
+    long open = 0;
+    for (uint32_t above = line; above-- > 1 && line - above < MAX_HEAD_LINES;) {
+        for (const char *at = line_at(text, above); *at; at++) {
+            open += (*at == '(') - (*at == ')');
+        }
+        if (opens_loop(text, above)) {
+            return open > 0 ? above : 0;
+        }
+    }
+    return 0;
+}
+
 bool source_text_is_directive(const source_text *text, uint32_t line)
 {
     const char *at = statement_at(text, line);
@@ -96,7 +114,7 @@ bool source_text_is_directive(const source_text *text, uint32_t line)
         return *at && strchr("!cC*", *at) &&
                (strncasecmp(at + 1, "$omp", 4) == 0 || strncasecmp(at + 1, "$acc", 4) == 0);
     }
-    for (unsigned back = 0; back < MAX_LINES_BACK && text_ends_with(line_at(text, line - 1), "\\");
+    for (unsigned back = 0; back < MAX_HEAD_LINES && text_ends_with(line_at(text, line - 1), "\\");
          back++) {
         at = statement_at(text, --line);
     }
@@ -121,9 +139,10 @@ uint32_t source_text_enclosing_loop(const source_text *text, uint32_t line)
         return 0;
     }
     size_t indentation = indentation_of(text, line);
-    for (uint32_t above = line; above-- > 1 && line - above <= MAX_LINES_BACK && indentation > 0;) {
+    for (uint32_t above = line;
+         above-- > 1 && line - above <= MAX_SCANNED_LINES && indentation > 0;) {
         if (!is_aside(text, above) && indentation_of(text, above) < indentation) {
-            if (source_text_opens_loop(text, above)) {
+            if (opens_loop(text, above)) {
                 return above;
             }
             indentation = indentation_of(text, above);
@@ -132,10 +151,50 @@ uint32_t source_text_enclosing_loop(const source_text *text, uint32_t line)
     return 0;
 }
 
-bool source_text_encloses(const source_text *text, uint32_t opening, uint32_t line)
+uint32_t source_text_loop_at(const source_text *text, uint32_t line)
 {
-    while (line > opening) {
-        line = source_text_enclosing_loop(text, line);
+    uint32_t head = source_text_loop_head(text, line);
+    return head ? head : source_text_enclosing_loop(text, line);
+}
+
+bool source_text_in_endless_loop(const source_text *text, uint32_t line)
+{
+    const char *head = after_label(statement_at(text, source_text_enclosing_loop(text, line)));
+    return strstr(head, ";;") || strstr(head, "; ;") || strstr(head, "(1)") ||
+           strstr(head, "(true)") || (starts_with_word(head, "do") && !strpbrk(head, "=("));
+}
+
+static bool has_brace(const source_text *text, uint32_t opening)
+{
+    return strchr(line_at(text, opening), '{') || strchr(line_at(text, opening + 1), '{');
+}
+
+uint32_t source_text_loop_end(const source_text *text, uint32_t opening)
+{
+    if (!opens_loop(text, opening)) {
+        return 0;
     }
-    return line == opening && line != 0;
+    uint32_t end = 0;
+    size_t indentation = indentation_of(text, opening);
+    for (uint32_t line = opening + 1;
+         line <= text->lines.count && line - opening <= MAX_SCANNED_LINES; line++) {
+        if (is_aside(text, line)) {
+            continue;
+        }
+        if (indentation_of(text, line) <= indentation) {
+            const char *at = statement_at(text, line);
+            bool closes = text->is_fortran
+                              ? strncasecmp(at, "end", 3) == 0 || starts_with_word(at, "continue")
+                              : *at == '}';
+            bool is_level = indentation_of(text, line) == indentation;
+            /* Anything else may be a body with sloppy indentation, unless this loop has no braces.
+             */
+            if (end != 0 && closes && is_level) {
+                return line;
+            }
+            return text->is_fortran || has_brace(text, opening) ? 0 : end;
+        }
+        end = line;
+    }
+    return 0;
 }

@@ -115,6 +115,7 @@ static const mask_rule SVE_RULES[] = {
     {0xff38c000, 0x2520c000, ARITHMETIC_ADD, INTEGER},          /* add immediate */
     {0xff38c000, 0x2528c000, ARITHMETIC_OTHER, INTEGER},        /* max, min immediate */
     {0xff38c000, 0x2530c000, ARITHMETIC_MULTIPLY, INTEGER},     /* mul immediate */
+    {0xff20f800, 0x4400c800, ARITHMETIC_MULTIPLY_ADD, INTEGER}, /* two-way sdot */
     {0xff208000, 0x44000000, ARITHMETIC_MULTIPLY_ADD, INTEGER}, /* sdot, mlal */
     {0xff30e000, 0x44108000, ARITHMETIC_ADD, INTEGER},          /* halving, saturating */
     {0xff20c000, 0x44008000, ARITHMETIC_OTHER, INTEGER},        /* rshl, maxp */

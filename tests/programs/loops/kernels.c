@@ -156,7 +156,7 @@ int escape(double real, double imaginary)
 void scale_or_shift(float *a, int n, int scales, float by)
 {
     for (int i = 0; i < n; i++) { // either{
-        if (scales) {
+        if (scales) {             // }either
             a[i] *= by;
         } else {
             a[i] += by; // }either
@@ -208,6 +208,29 @@ unsigned two_passes(unsigned *a, int n)
         sum += a[i] >> 3;              // }fold
     }                                  // }fold
     return sum + state;
+}
+
+static inline int is_marked(const unsigned long *bits, unsigned long count, unsigned long index)
+{
+    return index / 64 < count && (bits[index / 64] >> (index % 64) & 1);
+}
+
+unsigned long run_end(const unsigned long *bits, unsigned long count, unsigned long index)
+{
+    while (is_marked(bits, count, index)) { // run{ }run
+        index++;                            // }run
+    }                                       // }run
+    return index;
+}
+
+double long_head(const double *first_of_the_values, const double *end_of_the_values)
+{
+    double largest = 0;
+    for (const double *value = first_of_the_values; // head{
+         value != end_of_the_values; value++) {
+        largest = largest / 2 + *value; // }head
+    }                                   // }head
+    return largest;
 }
 
 int main(void)
