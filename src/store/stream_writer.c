@@ -16,7 +16,7 @@ enum {
 struct stream_writer {
     int fd;
     int failure; /* errno of the write that failed, or 0 */
-    uint64_t size;
+    bool has_header;
     byte_buffer open_payloads[RECORD_KIND_LIMIT];
     byte_buffer sealed_chunks[RECORD_KIND_LIMIT];
     byte_buffer scratch;
@@ -92,7 +92,8 @@ void stream_writer_add(stream_writer *writer, const record *added)
 bool stream_writer_flush(stream_writer *writer)
 {
     byte_buffer out = {0};
-    if (writer->size == 0) {
+    if (!writer->has_header) {
+        writer->has_header = true;
         bytes_write_span(&out, STREAM_MAGIC, STREAM_MAGIC_SIZE);
         bytes_write_fixed(&out, FORMAT_VERSION, 4);
     }
@@ -105,13 +106,7 @@ bool stream_writer_flush(stream_writer *writer)
     if (!writer->failure && !file_write_all(writer->fd, out.items, out.count)) {
         writer->failure = errno;
     }
-    writer->size += writer->failure ? 0 : out.count;
     ARRAY_FREE(&out);
     errno = writer->failure;
     return !writer->failure;
-}
-
-uint64_t stream_writer_size(const stream_writer *writer)
-{
-    return writer->size;
 }

@@ -17,6 +17,4 @@ void stream_writer_add(stream_writer *writer, const record *added);
  * After a failure, with its cause in errno, the file is left alone for good. */
 bool stream_writer_flush(stream_writer *writer);
 
-uint64_t stream_writer_size(const stream_writer *writer);
-
 #endif

@@ -1,0 +1,68 @@
+"""Stored experiments open in every later release, and damaged ones never mislead."""
+import shutil
+
+import pytest
+
+from streams import STREAM_HEADER, chunks, make_chunk, only_stream
+
+
+@pytest.fixture
+def recorded(work):
+    work.build("gcc -O2 -o spinners spinners.c", "record/spinners.c")
+    return work.record("./spinners", "first", 0.6)
+
+
+def failure(experiment):
+    return experiment.work.loopscope("report", experiment.path, status=1).stderr
+
+
+def test_unknown_chunks_and_fields_are_skipped(recorded):
+    stream = only_stream(recorded)
+    expected = recorded.report("loops")
+    content = stream.read_bytes()
+    *others, (kind, end) = chunks(content)
+    longer_end = bytes([end[0] + 2]) + end[1:] + b"\1\2"
+    stream.write_bytes(content[:STREAM_HEADER] + b"".join(make_chunk(*chunk) for chunk in others)
+                       + make_chunk(999, b"from the future", version=7) + make_chunk(kind, longer_end))
+    assert recorded.report("loops") == expected
+
+
+def test_a_cut_stream_gives_its_whole_slices(recorded):
+    stream = only_stream(recorded)
+    whole = recorded.report("functions")["run"]
+    content = stream.read_bytes()
+    stream.write_bytes(content[:-45])
+    run = recorded.report("functions")["run"]
+    assert (run["complete"], run["exit_status"]) == (False, None)
+    assert 0 < run["samples"] <= whole["samples"] and "incomplete" in recorded.warnings()
+    stream.write_bytes(content[:20])
+    assert "nothing was recorded yet" in failure(recorded)
+
+
+@pytest.mark.parametrize("spoil", [
+    lambda content: content[:-1] + bytes([content[-1] ^ 1]),
+    lambda content: content + make_chunk(3, b"\3\0\x7f\0"),
+    lambda content: content + make_chunk(7, b"\5\x7f\0\0\0\0"),
+    lambda content: content + make_chunk(5, b"\x7f")])
+def test_damage_is_named(recorded, spoil):
+    stream = only_stream(recorded)
+    stream.write_bytes(spoil(stream.read_bytes()))
+    assert f"{stream} is damaged at byte" in recorded.warnings()["damaged-stream"]
+    assert not recorded.report("summary")["run"]["complete"]
+
+
+def test_a_newer_format_is_refused(recorded):
+    stream, marker = only_stream(recorded), recorded.path / "experiment"
+    content = stream.read_bytes()
+    for newer in (b"LOOPSCOP\2" + content[9:], content + make_chunk(7, b"", version=2)):
+        stream.write_bytes(newer)
+        assert "newer format" in failure(recorded)
+    stream.write_bytes(content)
+    marker.write_text(marker.read_text().replace("format 1", "format 2"))
+    assert "newer format (2)" in failure(recorded)
+
+
+def test_a_stream_of_another_run_is_ignored(work, recorded):
+    expected = recorded.report("loops")
+    shutil.copy(only_stream(work.record("./spinners", "second", 0.1)), only_stream(recorded).parent)
+    assert recorded.report("loops") == expected

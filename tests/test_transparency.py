@@ -1,0 +1,217 @@
+"""The program must not be able to tell that it is recorded."""
+import fcntl
+import os
+import pty
+import resource
+import select
+import signal
+import termios
+import time
+from pathlib import Path
+
+import pytest
+
+import mpi
+from harness import Experiment, only
+
+RECORD = ["loopscope", "record", "-o", "exp", "--replace", "--"]
+PATIENCE_S = 20
+
+
+@pytest.fixture(scope="module")
+def built(module_work):
+    for name in ("spinners", "signals", "surroundings"):
+        module_work.build(f"gcc -O2 -g -o {name} {name}.c", f"record/{name}.c")
+    return module_work
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def children(process):
+    """The pids of the children, by name."""
+    pids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    return {Path(f"/proc/{pid}/comm").read_text().strip(): int(pid) for pid in pids}
+
+
+def state_of(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
+
+
+@pytest.mark.parametrize("command", ["record", "run"])
+@pytest.mark.parametrize("ending, code, status", [
+    (["exit", 7], 7, 7), (["exit", 125], 125, 125), (["raise", 6], -6, 134),
+    (["raise", 11], -11, 139), (["raise", 9], -9, 137)])
+def test_ends_as_the_program_ended(built, command, ending, code, status):
+    result = built.run("loopscope", command, *RECORD[2:], "./spinners", "first", 0.1, *ending,
+                       status=code)
+    assert result.stdout.split()[:2] == ["time", "first"] and result.stdout.count("\n") == 1
+    assert result.stderr.count("Your experiment path is exp\n") == 1
+    report = Experiment(built, "exp").report("functions")
+    assert (report["run"]["exit_status"], report["run"]["complete"]) == (status, True)
+    assert only(report["groups"][0]["rows"], function="first")["samples"] > 10
+
+
+def test_leaves_no_core_of_its_own(built):
+    def allow_cores():
+        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+        resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
+    with built.start(*RECORD, "./spinners", "raise", 6, preexec_fn=allow_cores) as process:
+        ended = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    assert (ended.si_code, ended.si_status) == (os.CLD_KILLED, signal.SIGABRT)
+
+
+def test_piped_input_is_all_the_programs(built):
+    text = "line \x01 \udcff\n" * 50000
+    assert built.run(*RECORD, "cat", input=text).stdout == text
+
+
+def unusual_start():
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+    resource.setrlimit(resource.RLIMIT_NOFILE, (100, 500))
+    resource.setrlimit(resource.RLIMIT_MEMLOCK, (32768, 65536))
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    os.umask(0o027)
+
+
+@pytest.mark.parametrize("redirections", ["", "7</dev/null 9>/dev/null", "<&-", "2>&-"])
+@pytest.mark.parametrize("start", [None, unusual_start])
+def test_inherits_the_same(built, redirections, start):
+    arguments = ["./surroundings", "", "two words", "--help", "--", "-o", "$HOME", "\udcff"]
+    shell = ["bash", "-c", f'"$@" {redirections}', "bash"]
+    bare = built.run(*shell, *arguments, preexec_fn=start)
+    assert built.run(*shell, *RECORD, *arguments, preexec_fn=start).stdout == bare.stdout
+    assert "argument 3 <--help>" in bare.stdout
+    assert Experiment(built, "exp").report("summary")["run"]["complete"]
+
+
+def test_options_end_at_the_programs_name(built):
+    result = built.loopscope("record", "-o", "exp", "--replace", "./surroundings", "--rate", "x")
+    assert "argument 1 <--rate>" in result.stdout
+
+
+@pytest.mark.parametrize("kind", mpi.BOTH, ids=lambda kind: kind.name)
+def test_ranks_inherit_the_same(built, kind):
+    def lines(*command):
+        return set(built.run(*kind.command(2), *command, "./surroundings", "a").stdout.split("\n"))
+
+    def subject(line):
+        return line.split("=")[0]
+    bare, again, recorded = lines(), lines(), lines(*RECORD)
+    changes_anyway = {subject(line) for line in bare ^ again}
+    assert {subject(line) for line in bare ^ recorded} <= changes_anyway
+    assert sum("Cpus_allowed_list" in line for line in recorded) == 2
+
+
+def test_a_pipe_ends_when_the_program_closes_it(built):
+    reading, writing = os.pipe()
+    script = f"exec >&- {writing}>&-; read line"
+    with built.start(*RECORD, "bash", "-c", script, stdin=-1, pass_fds=[writing]) as process:
+        os.close(writing)
+        for end in (reading, process.stdout.fileno()):
+            assert select.select([end], [], [], PATIENCE_S)[0] and os.read(end, 1) == b""
+        assert process.poll() is None
+    os.close(reading)
+
+
+def test_no_stray_interruption_and_no_clash_with_the_programs_timer(built):
+    output = built.record("./signals", "quiet", rate=5000).result.stdout.split()
+    assert output[output.index("interruptions") + 1] == "0"
+    # One tick for each 20 ms of 0.5 s, and none of ours. A busy machine loses some.
+    assert 5 <= int(output[output.index("ticks") + 1]) <= 35
+
+
+def start_counting(built, *prefix, **options):
+    process = built.start(*(prefix or RECORD), "./signals", "count", stdin=-1, **options)
+    assert process.stdout.readline() == "ready\n"
+    return process
+
+
+def signals_received(process):
+    """Waits for the first, then long enough for a second copy to show."""
+    first = process.stdout.readline()
+    time.sleep(0.25)
+    return [int(line) for line in (first + process.communicate("")[0]).split()]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1, signal.SIGRTMIN])
+@pytest.mark.parametrize("target", ["front", "group", "recorder", "each"])
+def test_a_signal_arrives_once(built, number, target):
+    with start_counting(built, start_new_session=True) as process:
+        family = children(process)
+        pids = {"front": [process.pid], "group": [-process.pid], "recorder": [family["loop-recorder"]],
+                "each": [process.pid, *family.values()]}[target]
+        for pid in pids:
+            os.kill(pid, number)
+        assert signals_received(process) == [number]
+    assert process.returncode == 0
+    assert Experiment(built, "exp").report("summary")["run"]["complete"]
+
+
+def test_a_group_signal_follows_a_program_that_left_the_group(built):
+    with start_counting(built, *RECORD, "setsid", start_new_session=True) as process:
+        os.killpg(process.pid, signal.SIGTERM)
+        assert signals_received(process) == [signal.SIGTERM]
+
+
+def test_killing_the_front_process_kills_the_program(built):
+    with start_counting(built) as process:
+        family = children(process)
+        process.kill()
+        wait_until(lambda: all(state_of(pid) == "Z" for pid in family.values()))
+    run = Experiment(built, "exp").report("summary")["run"]
+    assert (run["complete"], run["exit_status"]) == (False, None)
+
+
+def test_the_program_outlives_its_recorder(built):
+    with start_counting(built) as process:
+        os.kill(children(process)["loop-recorder"], signal.SIGKILL)
+        process.send_signal(signal.SIGUSR1)
+        assert process.stdout.readline() == f"{signal.SIGUSR1:02}\n"
+        assert "recorder" in process.communicate("")[1]
+    assert process.returncode == 0
+
+
+def test_job_control_stops_and_continues_both(built):
+    with start_counting(built, preexec_fn=os.setpgrp) as process:
+        both = [process.pid, children(process)["signals"]]
+        for pid in (process.pid, -process.pid):
+            os.kill(pid, signal.SIGTSTP)
+            wait_until(lambda: [state_of(pid) for pid in both] == ["T", "T"])
+            os.kill(pid, signal.SIGCONT)
+            wait_until(lambda: "T" not in [state_of(pid) for pid in both])
+        process.communicate("")
+    assert process.returncode == 0
+
+
+def test_the_terminal_is_the_programs(built):
+    ours, theirs = pty.openpty()
+    seen = bytearray()
+
+    def has_shown(text):
+        if select.select([ours], [], [], 0)[0]:
+            seen.extend(os.read(ours, 4096))
+        return text in seen
+    script = "test -t 0 -a -t 1 -a -t 2 && read word && echo got $word && exec ./signals count"
+    with built.start(*RECORD, "sh", "-c", script, stdin=theirs, stdout=theirs, stderr=theirs,
+                     start_new_session=True,
+                     preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) as process:
+        os.write(ours, b"typed\n")
+        wait_until(lambda: has_shown(b"got typed") and has_shown(b"ready"))
+        os.write(ours, b"\x03")
+        wait_until(lambda: has_shown(b"02\r\n"))
+        time.sleep(0.25)
+        os.write(ours, b"\x04")
+        wait_until(lambda: has_shown(b"Your experiment path"))
+    assert process.returncode == 0 and seen.count(b"02\r\n") == 1
+    os.close(ours)
+    os.close(theirs)
