@@ -156,3 +156,22 @@ def test_odd_names_stay_text(work):
     pasted = work.run("bash", "-c", command).stdout
     assert printable in pasted
     assert not re.search("[\x1b\udcff]", log + pasted)
+
+
+def test_sources_that_moved_or_changed(work):
+    work.build("gfortran -O2 -g -fopenmp -o timed timed_loops.f90", "record/timed_loops.f90")
+    experiment = work.record("./timed")
+    source, moved = work.dir / "timed_loops.f90", work.dir / "moved/timed_loops.f90"
+    lines = {line_of("record/timed_loops.f90", f"loop {name}") for name in ("divide", "root")}
+
+    def outer_loops(*options):
+        return {(row["file"], row["line_first"]) for row in experiment.rows("loops", *options)
+                if "OpenMP" in row["function"] and row["parent"] is None}
+    assert outer_loops() == {(str(source), line) for line in lines}
+    moved.parent.mkdir()
+    shutil.copy(source, moved)
+    source.write_text("do\n" * 3 + "".join(f"  {line}\n" for line in moved.read_text().split("\n")))
+    assert all(line in lines or line - 1 in lines for _, line in outer_loops())
+    assert str(source) in experiment.warnings()["source-changed"]
+    assert outer_loops("--source-map", f"{work.dir}/={moved.parent}") == {
+        (str(moved), line) for line in lines}

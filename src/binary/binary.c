@@ -1,5 +1,7 @@
 #include "binary/binary.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "base/memory.h"
 #include "binary/code_walk.h"
@@ -140,6 +142,15 @@ const binary_function *binary_function_at(binary *module, elf_address address)
 const binary_function *binary_function_from(binary *module, elf_address address)
 {
     return function_index_from(functions_of(module), address);
+}
+
+const binary_function *binary_function_named(binary *module, const char *symbol)
+{
+    function_index *functions = functions_of(module);
+    const code_symbol *found = symbol_table_find(&module->symbols, symbol, strlen(symbol), NULL);
+    /* An indirect function's symbol marks its resolver. */
+    return found && found->type != STT_GNU_IFUNC ? function_index_at(functions, found->address)
+                                                 : NULL;
 }
 
 const char *binary_import_at(binary *module, elf_address address)

@@ -62,6 +62,9 @@ const binary_function *binary_function_at(binary *module, elf_address address);
 /* The function with the lowest entry at or above `address`, or NULL. */
 const binary_function *binary_function_from(binary *module, elf_address address);
 
+/* The function that a global symbol of this binary starts, or NULL. */
+const binary_function *binary_function_named(binary *module, const char *symbol);
+
 /* The symbol that a PLT stub at `address` leads to, or that the GOT slot at `address` is bound
  * to. NULL for any other address. */
 const char *binary_import_at(binary *module, elf_address address);

@@ -15,6 +15,7 @@ typedef struct {
     size_t top;
     number_set ranks;
     text_list debug_roots;
+    text_list source_moves;
 } report_settings;
 
 static bool set_view(void *settings, const char *value, error *err)
@@ -86,6 +87,16 @@ static bool add_debug_root(void *settings, const char *value, error *err)
     return true;
 }
 
+static bool add_source_move(void *settings, const char *value, error *err)
+{
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value || !equals[1]) {
+        return error_set(err, "expected OLD=NEW, two directories");
+    }
+    text_list_add(&((report_settings *)settings)->source_moves, value);
+    return true;
+}
+
 static const option OPTIONS[] = {
     {"--view", NULL, "VIEW", "summary (default), functions, loops or lines", set_view},
     {"--by", NULL, "LEVEL", "cluster (default), node, process or thread", set_level},
@@ -95,6 +106,8 @@ static const option OPTIONS[] = {
      set_top},
     {"--rank", NULL, "LIST", "Only these ranks, as in 0,4-7", set_ranks},
     {"--debug-dir", NULL, "DIR", "Look there for debug files; may be repeated", add_debug_root},
+    {"--source-map", NULL, "OLD=NEW", "Sources built in OLD are now in NEW; may be repeated",
+     add_source_move},
     {0},
 };
 
@@ -130,7 +143,8 @@ static bool write_report(const report_settings *settings, const report *made, er
 
 static bool show(const report_settings *settings, const char *directory, error *err)
 {
-    profile *loaded = profile_load(&(profile_options){directory, &settings->debug_roots}, err);
+    profile *loaded = profile_load(
+        &(profile_options){directory, &settings->debug_roots, &settings->source_moves}, err);
     report *made = loaded ? report_new(loaded, &settings->report, err) : NULL;
     bool is_shown = made && write_report(settings, made, err);
     report_free(made);
@@ -173,6 +187,7 @@ int command_report(char *const *words)
                                             : 0;
     text_list_free(&operands);
     text_list_free(&settings.debug_roots);
+    text_list_free(&settings.source_moves);
     ARRAY_FREE(&settings.ranks);
     return status;
 }

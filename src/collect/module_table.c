@@ -181,8 +181,11 @@ uint64_t module_table_publish(module_table *modules, uint32_t index)
         if (identity && modules->copies) {
             keeper_add(modules->copies, module->fd, identity, module->path);
         }
+        struct stat status;
+        bool has_time = identity && fstat(module->fd, &status) == 0;
         module_record described = {module->kind, module->path,
-                                   identity ? identity : module->build_id, module->is_program};
+                                   identity ? identity : module->build_id, module->is_program,
+                                   has_time ? clock_ns_of(status.st_mtim) : 0};
         stream_writer_add(modules->stream, &(record){RECORD_MODULE, .module = described});
         free(identity);
     }

@@ -14,15 +14,17 @@ typedef struct {
 
 struct loop_finder {
     binary *module;
+    source_finder *sources;
     no_return_cache no_return;
     ARRAY(analysis *) analyses;
     index_map by_entry;
 };
 
-loop_finder *loop_finder_new(binary *module)
+loop_finder *loop_finder_new(binary *module, source_finder *sources)
 {
     loop_finder *finder = memory_new(1, sizeof *finder);
     finder->module = module;
+    finder->sources = sources;
     return finder;
 }
 
@@ -125,7 +127,7 @@ static analysis *analyse(loop_finder *finder, const binary_function *function)
     find_pieces(&flow, done);
     share_out_ranges(done);
     name_headers(&flow, done->loops);
-    source_ranges_find(&flow, done->loops);
+    source_ranges_find(&flow, finder->sources, done->loops);
     function_flow_free(&flow);
     return done;
 }

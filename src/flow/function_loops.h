@@ -4,6 +4,7 @@
 
 #include "base/index_map.h"
 #include "binary/binary.h"
+#include "flow/source_finder.h"
 
 typedef struct {
     elf_address header; /* unique in the binary, and the same in every run */
@@ -39,10 +40,10 @@ typedef struct {
 } function_loops;
 
 /* Holds the results for one binary, and what it learns on the way, such as which functions never
- * return. The binary must outlive it. */
+ * return. The binary and the sources must outlive it. */
 typedef struct loop_finder loop_finder;
 
-loop_finder *loop_finder_new(binary *module);
+loop_finder *loop_finder_new(binary *module, source_finder *sources);
 void loop_finder_free(loop_finder *finder);
 
 /* Never NULL, valid until the finder is freed, and independent of earlier calls.

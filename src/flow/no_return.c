@@ -1,7 +1,6 @@
 #include "flow/no_return.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/memory.h"
 
@@ -182,27 +181,6 @@ static bool never_returns(no_return_cache *cache, binary *module, elf_address ca
     return verdict;
 }
 
-/* A library calls its own exported functions through the PLT. */
-static const binary_function *definition_of(no_return_cache *cache, binary *module,
-                                            const char *name)
-{
-    if (!cache->has_definitions) {
-        cache->has_definitions = true;
-        for (const binary_function *function = binary_function_from(module, 0); function;
-             function = binary_function_from(module, function->entry + 1)) {
-            if (function->symbol) {
-                ARRAY_PUSH(&cache->definitions, function);
-                index_map_put(&cache->by_name,
-                              XXH3_64bits(function->symbol, strlen(function->symbol)), 0,
-                              (uint32_t)cache->definitions.count - 1);
-            }
-        }
-    }
-    uint32_t index = index_map_get(&cache->by_name, XXH3_64bits(name, strlen(name)), 0);
-    const binary_function *found = index == NO_INDEX ? NULL : cache->definitions.items[index];
-    return found && text_equal(found->symbol, name) ? found : NULL;
-}
-
 /* The first instruction after a call and its padding, or NO_INDEX at the end of a range. */
 static uint32_t sequel_of(const listing *code, uint32_t call)
 {
@@ -259,7 +237,8 @@ static bool call_never_returns(no_return_cache *cache, const listing *code,
     }
     const char *import =
         is_join || survey->has_indirect_jump ? binary_import_at(code->module, callee) : NULL;
-    const binary_function *definition = import ? definition_of(cache, code->module, import) : NULL;
+    /* A library calls its own exported functions through the PLT. */
+    const binary_function *definition = import ? binary_function_named(code->module, import) : NULL;
     return definition && never_returns(cache, code->module, definition->entry, 0);
 }
 
@@ -279,6 +258,4 @@ bool *no_return_calls(no_return_cache *cache, const listing *code)
 void no_return_cache_free(no_return_cache *cache)
 {
     index_map_free(&cache->verdicts);
-    ARRAY_FREE(&cache->definitions);
-    index_map_free(&cache->by_name);
 }

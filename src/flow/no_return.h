@@ -11,9 +11,6 @@
 /* The verdicts so far for one binary. They never depend on the order of the questions. */
 typedef struct {
     index_map verdicts;
-    bool has_definitions;
-    ARRAY(const binary_function *) definitions;
-    index_map by_name; /* into `definitions`, by a hash of the symbol */
 } no_return_cache;
 
 void no_return_cache_free(no_return_cache *cache);

@@ -123,9 +123,9 @@ static void spread_last_lines(placer *state, const function_loop *loops)
     }
 }
 
-void source_ranges_find(const function_flow *flow, function_loop *loops)
+void source_ranges_find(const function_flow *flow, source_finder *sources, function_loop *loops)
 {
-    placer state = {.forest = &flow->forest};
+    placer state = {.forest = &flow->forest, .text.finder = sources};
     state.all = flow->forest.count > 0 ? line_evidence_gather(flow, &state.text) : NULL;
     if (!state.all) {
         return;

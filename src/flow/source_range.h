@@ -7,6 +7,6 @@
 
 /* Sets `file`, `line_first`, `line_last` and `first_version` of the loops that have line
  * information. `loops` has an item for each loop of the forest. */
-void source_ranges_find(const function_flow *flow, function_loop *loops);
+void source_ranges_find(const function_flow *flow, source_finder *sources, function_loop *loops);
 
 #endif

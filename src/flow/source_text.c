@@ -4,9 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/file.h"
-
-enum { MAX_FILE_BYTES = 8 << 20, MAX_SCANNED_LINES = 2000, MAX_HEAD_LINES = 6, TAB_WIDTH = 8 };
+enum { MAX_SCANNED_LINES = 2000, MAX_HEAD_LINES = 6, TAB_WIDTH = 8 };
 
 static const char BLANKS[] = " \t\r";
 
@@ -20,10 +18,7 @@ void source_text_load(source_text *text, const char *path)
     text->path = path;
     const char *extension = strrchr(text_base_name(path), '.');
     text->is_fortran = extension && tolower((unsigned char)extension[1]) == 'f';
-    /* The name comes from an untrusted file, and reading some kernel files has effects. */
-    bool is_source =
-        extension && !text_starts_with(path, "/proc/") && !text_starts_with(path, "/sys/");
-    text->content = is_source ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
+    text->content = extension ? source_finder_read(text->finder, path) : NULL;
     for (char *rest = text->content; rest;) {
         const char *line = strsep(&rest, "\n");
         ARRAY_PUSH(&text->lines, line);

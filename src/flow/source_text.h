@@ -6,10 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/array.h"
+#include "flow/source_finder.h"
 
-/* The file last asked for. All zeros is empty. Lines count from 1, and any number may be asked. */
+/* The file last asked for. Lines count from 1, and any number may be asked. */
 typedef struct {
+    source_finder *finder; /* with this set and the rest zero, it is empty */
     const char *path;
     char *content;
     ARRAY(const char *) lines;

@@ -90,11 +90,13 @@ static bool merge_module(merger *self, const module_record *module)
     uint32_t index = index_map_intern(&self->module_by_identity,
                                       (uintptr_t)(identity ? identity : path), module->kind, fresh);
     if (index == fresh) {
-        ARRAY_PUSH(&loaded->modules, (profile_module){.kind = (module_kind)module->kind,
-                                                      .name = module_name(self, module),
-                                                      .path = path,
-                                                      .identity = identity,
-                                                      .sve_bits = self->stream.sve_bits});
+        ARRAY_PUSH(&loaded->modules,
+                   (profile_module){.kind = (module_kind)module->kind,
+                                    .name = module_name(self, module),
+                                    .path = path,
+                                    .identity = identity,
+                                    .sources.built_unix_ns = module->modified_unix_ns,
+                                    .sve_bits = self->stream.sve_bits});
     }
     loaded->modules.items[index].is_program |= module->is_program;
     ARRAY_PUSH(&self->stream.modules, index);

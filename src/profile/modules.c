@@ -39,7 +39,8 @@ static void open_module(profile *loaded, profile_module *module, const profile_o
         }
     }
     if (module->code) {
-        module->loops = loop_finder_new(module->code);
+        module->sources.moves = options->source_moves;
+        module->loops = loop_finder_new(module->code, &module->sources);
     } else if (err.message) {
         profile_warn(loaded, "unreadable-binary", "%s. The time in %s is under [unknown]",
                      err.message, module->name);
@@ -84,6 +85,21 @@ static void keep_debug_file(const profile *loaded, const profile_module *module)
     free(kept);
 }
 
+static void warn_of_changed_sources(profile *loaded, const profile_module *module)
+{
+    const text_list *changed = &module->sources.changed;
+    /* A system header changes with every upgrade, and its lines are not the user's concern. */
+    for (size_t i = 0; i < changed->count; i++) {
+        if (!text_starts_with(changed->items[i], "/usr/")) {
+            profile_warn(loaded, "source-changed",
+                         "%s is newer than %s. Line numbers are those of the recorded build, and a "
+                         "loop may start at the first line of its body",
+                         changed->items[i], module->name);
+            return;
+        }
+    }
+}
+
 void profile_review_modules(profile *loaded)
 {
     for (size_t i = 0; i < loaded->modules.count; i++) {
@@ -92,6 +108,7 @@ void profile_review_modules(profile *loaded)
             continue;
         }
         keep_debug_file(loaded, module);
+        warn_of_changed_sources(loaded, module);
         const text_list *warnings = binary_warnings(module->code);
         for (size_t j = 0; j < warnings->count; j++) {
             profile_warn(loaded, "debug-info", "%s", warnings->items[j]);

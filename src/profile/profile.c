@@ -48,6 +48,7 @@ void profile_free(profile *loaded)
     for (size_t i = 0; i < loaded->modules.count; i++) {
         if (loaded->modules.items[i].code) {
             loop_finder_free(loaded->modules.items[i].loops);
+            text_list_free(&loaded->modules.items[i].sources.changed);
             binary_close(loaded->modules.items[i].code);
         }
     }

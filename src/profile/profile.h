@@ -17,6 +17,7 @@ typedef struct {
     bool is_program;
     uint32_t sve_bits;
     binary *code; /* NULL when the recorded build is not to be had */
+    source_finder sources;
     loop_finder *loops;
 } profile_module;
 
@@ -124,7 +125,8 @@ typedef struct {
 
 typedef struct {
     const char *directory;
-    const text_list *debug_roots; /* or NULL */
+    const text_list *debug_roots;  /* or NULL */
+    const text_list *source_moves; /* OLD=NEW; or NULL. It must outlive the profile */
 } profile_options;
 
 /* Returns NULL and fills `err` when there is nothing to show. Lesser faults become warnings. */

@@ -31,7 +31,10 @@ static cell module_id(const row_source *row)
 
 static cell file(const row_source *row)
 {
-    return cell_text(row->position.file);
+    char *moved = module_of(row)
+                      ? source_finder_move(module_of(row)->sources.moves, row->position.file)
+                      : NULL;
+    return cell_text(moved ? text_pool_take(row->texts, moved) : row->position.file);
 }
 
 static cell line(const row_source *row)

@@ -115,6 +115,7 @@ static void module_fields(codec *way, module_record *module)
     text(way, &module->path);
     text(way, &module->identity);
     flag(way, &module->is_program);
+    number(way, &module->modified_unix_ns);
 }
 
 static void frame_fields(codec *way, frame_record *frame)

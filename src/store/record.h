@@ -75,8 +75,9 @@ typedef enum {
 typedef struct {
     uint64_t kind;
     const char *path;
-    const char *identity; /* names the copy in modules/; "" if the file could not be read */
-    bool is_program;      /* the executable of a process, as opposed to a library */
+    const char *identity;      /* names the copy in modules/; "" if the file could not be read */
+    bool is_program;           /* the executable of a process, as opposed to a library */
+    uint64_t modified_unix_ns; /* 0 when unknown */
 } module_record;
 
 /* A node in the tree of stacks. Frames are numbered from 0 in the order of their records. */

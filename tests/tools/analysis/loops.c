@@ -124,7 +124,8 @@ int main(int argc, char **argv)
             ARRAY_PUSH(&functions, function);
         }
     }
-    loop_finder *finder = loop_finder_new(module);
+    source_finder sources = {0};
+    loop_finder *finder = loop_finder_new(module, &sources);
     for (size_t i = functions.count; backwards && i-- > 0;) {
         loop_finder_analyse(finder, functions.items[i]);
     }
