@@ -22,8 +22,8 @@ def test_unknown_chunks_and_fields_are_skipped(recorded):
     content = stream.read_bytes()
     *others, (kind, end) = chunks(content)
     longer_end = bytes([end[0] + 2]) + end[1:] + b"\1\2"
-    stream.write_bytes(content[:STREAM_HEADER] + b"".join(make_chunk(*chunk) for chunk in others)
-                       + make_chunk(999, b"from the future", version=7) + make_chunk(kind, longer_end))
+    others += [(999, b"from the future", 7), (kind, longer_end)]
+    stream.write_bytes(content[:STREAM_HEADER] + b"".join(make_chunk(*chunk) for chunk in others))
     assert recorded.report("loops") == expected
 
 

@@ -99,7 +99,8 @@ def test_run_prints_one_summary_for_the_job(work, kind):
 def test_a_failing_rank_gives_the_jobs_status(work, kind):
     experiment = launch(work, "launcher", kind.command(2), "./ranks", 0.05, status=3,
                         env={"STATUS_OF_RANK_1": "3"})
-    assert experiment.report("summary")["run"]["exit_status"] in (3, 128 + 15)
+    assert experiment.report("summary")["run"]["exit_status"] == 3
+    assert "rank 1 exited with status 3" in work.loopscope("report").stdout
 
 
 def test_a_missing_rank_is_named(work, kind):

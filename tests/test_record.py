@@ -100,7 +100,7 @@ def test_threads_give_min_mean_and_max_and_name_the_slowest(work):
             == report["run"]["samples"]
     summary = experiment.report("summary")
     assert summary["metrics"]["working_threads"] == 3
-    assert summary["metrics"]["cpu_imbalance_pct"] == pytest.approx(100 * (0.8 * 3 / 1.4 - 1), abs=5)
+    assert summary["metrics"]["cpu_imbalance_pct"] == pytest.approx(71, abs=5)
     assert "thread 3" in only(summary["actions"], code="imbalance")["message"]
 
 
@@ -181,7 +181,8 @@ def test_two_builds_under_one_path_in_one_run(work, flags, replace):
     build_as(work, "new_name", flags, "next")
     experiment = work.record("sh", "-c", f"./app first 0.2; {replace} next app; ./app first 0.3")
     assert_own_times(experiment, "old_name", "new_name")
-    assert len({row["module_id"] for row in experiment.rows("loops") if row["module"] == "app"}) == 2
+    builds = {row["module_id"] for row in experiment.rows("loops") if row["module"] == "app"}
+    assert len(builds) == 2
 
 
 def test_loop_ids_hold_across_runs_levels_and_names(work, spinners):

@@ -43,9 +43,9 @@ def csv_of(experiment, *options):
 def test_json_and_csv_keep_the_contract_and_agree(kmeans, view, level):
     report = kmeans.report(view, by=level)
     assert (report["schema"], report["view"], report["by"]) == (1, view, level)
-    assert set(report["run"]) >= {"command", "complete", "exit_status", "engine", "rate_hz", "wall_s",
-                                  "cpu_s", "samples", "lost_samples", "complete_stacks_pct",
-                                  "warnings"}
+    assert set(report["run"]) >= {
+        "command", "complete", "exit_status", "engine", "rate_hz", "wall_s", "cpu_s", "samples",
+        "lost_samples", "complete_stacks_pct", "warnings"}
     expected = []
     for group in report["groups"]:
         assert [key for key in ADDRESS if group[key] is not None] == {
@@ -55,7 +55,8 @@ def test_json_and_csv_keep_the_contract_and_agree(kmeans, view, level):
         times = [row["self_s"] for row in group["rows"]]
         assert times == sorted(times, reverse=True)
         expected += [{**{key: group[key] for key in ADDRESS}, **row} for row in group["rows"]]
-    assert sum(group["cpu_s"] for group in report["groups"]) == pytest.approx(report["run"]["cpu_s"])
+    cpu_s = sum(group["cpu_s"] for group in report["groups"])
+    assert cpu_s == pytest.approx(report["run"]["cpu_s"])
     rows = csv_of(kmeans, "--view", view, "--by", level)
     keys = ADDRESS + ROW_KEYS[view].split()
     assert list(rows[0])[:len(keys)] == keys and len(rows) == len(expected)
@@ -69,10 +70,10 @@ def test_figures_follow_their_definitions(kmeans):
     run, loops = report["run"], report["groups"][0]["rows"]
     base_s = max(run["cpu_s"], run["samples"] / run["rate_hz"])
     for loop in loops:
-        inside = [row for row in loops if row["parent"] == loop["id"]]
+        inside = [row["nest_s"] for row in loops if row["parent"] == loop["id"]]
         assert loop["self_s"] == pytest.approx(loop["samples"] / run["rate_hz"])
         assert loop["self_pct"] == pytest.approx(100 * loop["self_s"] / base_s)
-        assert loop["nest_s"] == pytest.approx(loop["self_s"] + sum(row["nest_s"] for row in inside))
+        assert loop["nest_s"] == pytest.approx(loop["self_s"] + sum(inside))
         assert loop["min_s"] <= loop["mean_s"] <= loop["max_s"] <= run["wall_s"]
         assert (loop["parent"] is None) == (loop["level"] in ("single", "outermost"))
         assert not inside or loop["level"] in ("outermost", "between")
@@ -89,10 +90,12 @@ def test_the_distance_loop_of_kmeans_leads(kmeans):
     source = "../../workloads/kmeans/plain.c"
     top = kmeans.rows("loops")[0]
     assert (top["function"], os.path.basename(top["file"])) == ("nearest_centroid", "plain.c")
-    distance_lines = range(line_of(source, "squared_distance(const"), line_of(source, "return nearest;"))
+    distance_lines = range(line_of(source, "squared_distance(const"),
+                           line_of(source, "return nearest;"))
     assert top["line_first"] in distance_lines
     assert kmeans.rows("lines")[0]["line"] in distance_lines
-    assert f"plain.c:{top['line_first']}" in text_of(kmeans, "--view", "loops", env={"COLUMNS": "80"})
+    narrow = text_of(kmeans, "--view", "loops", env={"COLUMNS": "80"})
+    assert f"plain.c:{top['line_first']}" in narrow
 
 
 @pytest.mark.parametrize("width", [60, 80, 120])
@@ -115,7 +118,7 @@ def test_a_short_run_is_called_so(work):
     experiment = work.record("true")
     assert "too short" in text_of(experiment) and "few-samples" in experiment.warnings()
     assert only(experiment.report("summary")["actions"], code="few-samples")["loop"] is None
-    assert "samples" in work.loopscope("report", "--view=loops", "--format=csv").stderr
+    assert "warning: only" in work.loopscope("report", "--view=loops", "--format=csv").stderr
 
 
 def test_text_says_what_it_left_out(kmeans):
@@ -170,8 +173,22 @@ def test_sources_that_moved_or_changed(work):
     assert outer_loops() == {(str(source), line) for line in lines}
     moved.parent.mkdir()
     shutil.copy(source, moved)
-    source.write_text("do\n" * 3 + "".join(f"  {line}\n" for line in moved.read_text().split("\n")))
+    source.write_text("do\n" * 3 + moved.read_text().replace("\n", "\n  "))
     assert all(line in lines or line - 1 in lines for _, line in outer_loops())
     assert str(source) in experiment.warnings()["source-changed"]
     assert outer_loops("--source-map", f"{work.dir}/={moved.parent}") == {
         (str(moved), line) for line in lines}
+
+
+def test_the_versions_of_a_loop_are_shown_together(work):
+    work.build("gcc -O3 -g -o versions versions.c", "record/versions.c")
+    experiment = work.record("./versions")
+    line = line_of("record/versions.c", "loop split")
+    versions = [row for row in experiment.rows("loops") if row["line_first"] == line]
+    share = sum(row["self_pct"] for row in versions)
+    assert len(versions) >= 2 and experiment.rows("loops")[0]["function"] == "whole"
+    assert [row["versions_pct"] for row in versions] == pytest.approx([share] * len(versions))
+    top = experiment.report("summary")["loops"][0]
+    assert (top["id"], top["self_pct"]) == (versions[0]["id"], pytest.approx(share))
+    table = text_of(experiment, "--view", "loops").split("Self %")[1].splitlines()[1:]
+    assert all(f" {share:.1f}% " in text for text in table[:len(versions)])

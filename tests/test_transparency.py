@@ -148,7 +148,8 @@ def signals_received(process):
 def test_a_signal_arrives_once(built, number, target):
     with start_counting(built, start_new_session=True) as process:
         family = children(process)
-        pids = {"front": [process.pid], "group": [-process.pid], "recorder": [family["loop-recorder"]],
+        pids = {"front": [process.pid], "group": [-process.pid],
+                "recorder": [family["loop-recorder"]],
                 "each": [process.pid, *family.values()]}[target]
         for pid in pids:
             os.kill(pid, number)

@@ -3,13 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_STEP = 4096, OPEN_DIRECTORIES = 16 };
+enum { READ_STEP = 4096 };
 
 int file_open_regular(const char *path)
 {
@@ -104,17 +102,6 @@ bool file_make_directories(const char *path)
     }
     free(prefix);
     return made && make_directory(path);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path) != 0 && errno != ENOENT;
-}
-
-bool file_remove_tree(const char *path)
-{
-    return nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
 }
 
 char *file_absolute_path(const char *path)

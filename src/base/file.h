@@ -22,9 +22,6 @@ bool file_list_directory(const char *path, text_list *names);
 /* As `mkdir -p`. */
 bool file_make_directories(const char *path);
 
-/* As `rm -rf`: it never follows a link, and a missing path is a success. */
-bool file_remove_tree(const char *path);
-
 /* `path` from the root, as a new string. It need not exist, and links stay unresolved. */
 char *file_absolute_path(const char *path);
 

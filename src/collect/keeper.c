@@ -15,6 +15,7 @@ typedef struct {
 
 struct keeper {
     const char *directory;
+    uint64_t job;
     pthread_t thread;
     bool has_thread;
     error failure; /* the copying thread's, until it is joined */
@@ -24,10 +25,11 @@ struct keeper {
     bool is_closing;
 };
 
-keeper *keeper_new(const char *directory)
+keeper *keeper_new(const char *directory, uint64_t job)
 {
     keeper *copies = memory_new(1, sizeof *copies);
     copies->directory = directory;
+    copies->job = job;
     pthread_mutex_init(&copies->lock, NULL);
     pthread_cond_init(&copies->changed, NULL);
     return copies;
@@ -51,7 +53,7 @@ static void *copy_all(void *argument)
 {
     keeper *copies = argument;
     for (copy_job job; take_job(copies, &job);) {
-        if (!experiment_keep_file(job.fd, job.path) && !copies->failure.message) {
+        if (!experiment_keep_file(job.fd, job.path, copies->job) && !copies->failure.message) {
             error_set_errno(&copies->failure, "cannot keep a copy of %s in %s", job.original_path,
                             copies->directory);
         }

@@ -3,11 +3,14 @@
 #ifndef LOOPSCOPE_COLLECT_KEEPER_H
 #define LOOPSCOPE_COLLECT_KEEPER_H
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 typedef struct keeper keeper;
 
-keeper *keeper_new(const char *directory);
+/* The ranks of a `job` share the work. */
+keeper *keeper_new(const char *directory, uint64_t job);
 
 /* `fd` stays the caller's. */
 void keeper_add(keeper *copies, int fd, const char *identity, const char *original_path);

@@ -34,7 +34,7 @@ typedef struct {
 } recorder;
 
 /* This process needs a descriptor and locked memory for each CPU. The program's limits stay. */
-static void raise_own_limit(int resource)
+static void raise_own_limit(unsigned resource)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) == 0) {
@@ -74,6 +74,7 @@ static void write_start(recorder *self)
         .online_cpus = online,
         .allowed_cpus = allowed,
         .sve_bits = node->sve_bits,
+        .keeps_binaries = options->keeps_binaries,
     };
     stream_writer_add(self->stream, &(record){RECORD_START, .start = start});
     free(allowed);
@@ -131,8 +132,9 @@ static bool follow(recorder *self, int channel)
     return true;
 }
 
-static void end_last_slice(recorder *self, pid_t program, uint64_t end_ns)
+static void end_last_slice(recorder *self, pid_t program, const program_end *end)
 {
+    uint64_t end_ns = end->time_ns;
     self->type->drain(self->state, end_ns, tracker_handle, self->run);
     event losses = {.kind = EVENT_LOST, .time_ns = end_ns};
     losses.lost = self->type->untold_losses(self->state);
@@ -145,7 +147,7 @@ static void end_last_slice(recorder *self, pid_t program, uint64_t end_ns)
         warn(self, NOTE_RANKS_NOT_SEEN, unseen);
     }
     size_t running = tracker_count_running(self->run, program);
-    if (running) {
+    if (running && end->is_known && end->status == 0) {
         warn(self, "still-running",
              text_format("the program ended before %zu of the processes that it started. What they "
                          "did afterwards is not recorded; make it wait for them",
@@ -166,7 +168,7 @@ static void finish_copies(recorder *self)
 
 static void finish(recorder *self, pid_t program, const program_end *end)
 {
-    end_last_slice(self, program, end->time_ns);
+    end_last_slice(self, program, end);
     end_record last = {
         .exit_code = WIFEXITED(end->status) ? WEXITSTATUS(end->status) : UNKNOWN,
         .signal = WIFSIGNALED(end->status) ? WTERMSIG(end->status) : UNKNOWN,
@@ -186,7 +188,7 @@ static void finish(recorder *self, pid_t program, const program_end *end)
 static void record_program(recorder *self, pid_t program, int channel)
 {
     const recorder_options *options = self->options;
-    self->copies = options->keeps_binaries ? keeper_new(options->directory) : NULL;
+    self->copies = options->keeps_binaries ? keeper_new(options->directory, options->job) : NULL;
     self->origin_ns = clock_now_ns(CLOCK_MONOTONIC);
     self->run = tracker_new(&(tracker_options){.stream = self->stream,
                                                .copies = self->copies,

@@ -12,6 +12,7 @@ typedef struct {
     int stream_fd;
     const host *node;
     job_place place;
+    uint64_t job;
     uint64_t period_ns;
     bool keeps_binaries;
 } recorder_options;

@@ -55,13 +55,13 @@ static void log_launch(const recorder_options *recorder, const char *process)
     log_line("launched %s (%s)", text_base_name(recorder->command->items[0]), process);
 }
 
-static void log_end(const char *process, int status, uint64_t wall_ns)
+static void log_end(const char *process, int status, uint64_t wall_ns, const char *directory)
 {
     char *how = WIFSIGNALED(status)
                     ? text_format("signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)))
                     : text_format("status %d", WEXITSTATUS(status));
-    log_line("finished with %s after %.2f s (%s); writing the data", how, clock_seconds(wall_ns),
-             process);
+    log_line("finished with %s after %.2f s (%s); writing %s", how, clock_seconds(wall_ns), process,
+             directory);
     free(how);
 }
 
@@ -81,7 +81,7 @@ static int see_through(const recording_options *options, const recorder_options 
     }
     program_end end = supervisor_wait(running);
     if (speaks(options, &recorder->place)) {
-        log_end(process, end.status, end.time_ns - start_ns);
+        log_end(process, end.status, end.time_ns - start_ns, recorder->directory);
     }
     if (supervisor_finish(running) != 0) {
         log_line("warning: the recorder of %s died, so the experiment is incomplete", process);
@@ -130,6 +130,7 @@ static recording_result record_here(const recording_options *options, const host
         .stream_fd = claim_stream_fd(held),
         .node = node,
         .place = place,
+        .job = job,
         .period_ns = period_draw_ns(options->rate_hz, job),
         .keeps_binaries = options->keeps_binaries,
     };
@@ -193,9 +194,8 @@ static recording_result record_through_launcher(const recording_options *options
         claim_withdraw(held);
     }
     if (running && !result.closes_job) {
-        log_line("warning: no rank was recorded in %s. If the launcher did start them, check that "
-                 "their nodes share this directory",
-                 result.directory);
+        log_line("warning: no rank was recorded in %s%s", result.directory,
+                 result.wait_status ? "" : ". Check that the ranks' nodes share this directory");
     }
     text_list_free(&command);
     claim_free(held);

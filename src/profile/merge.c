@@ -63,6 +63,7 @@ static bool merge_start(merger *self, const start_record *start)
         text_list_add(&loaded->command, start->command.items[i]);
     }
     ARRAY_PUSH(&loaded->recorders, recorder);
+    loaded->keeps_binaries |= start->keeps_binaries;
     self->stream.has_started = true;
     self->stream.sve_bits = (uint32_t)start->sve_bits;
     return true;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/random.h"
 #include "binary/identity.h"
 #include "profile/passes.h"
 #include "store/experiment.h"
@@ -21,6 +22,18 @@ static bool is_build(const char *path, const char *identity)
     return same;
 }
 
+/* So that the report survives a rebuild, and works on another machine. Failure is no harm. */
+static void keep_file(const profile *loaded, const char *original, const char *copy)
+{
+    struct stat status;
+    bool is_ours = stat(loaded->directory, &status) == 0 && status.st_uid == geteuid();
+    int fd = original && is_ours && loaded->keeps_binaries ? file_open_regular(original) : -1;
+    if (fd >= 0) {
+        experiment_keep_file(fd, copy, random_token());
+        close(fd);
+    }
+}
+
 static void open_module(profile *loaded, profile_module *module, const profile_options *options)
 {
     char *kept =
@@ -36,6 +49,9 @@ static void open_module(profile *loaded, profile_module *module, const profile_o
                                                          .kept_debug_path = debug,
                                                          .debug_roots = options->debug_roots},
                                        &err);
+        }
+        if (module->code) {
+            keep_file(loaded, candidates[i], kept); /* a killed recorder may not have got to it */
         }
     }
     if (module->code) {
@@ -68,21 +84,11 @@ void profile_open_modules(profile *loaded, const profile_options *options)
     }
 }
 
-/* So that the report survives a rebuild, and works on another machine. Failure is no harm. */
 static void keep_debug_file(const profile *loaded, const profile_module *module)
 {
-    char *kept = experiment_module_path(loaded->directory, module->identity);
     char *debug = experiment_debug_path(loaded->directory, module->identity);
-    struct stat status;
-    bool is_our_copy = lstat(kept, &status) == 0 && status.st_uid == geteuid();
-    const char *original = is_our_copy ? binary_debug_path(module->code) : NULL;
-    int fd = original ? file_open_regular(original) : -1;
-    if (fd >= 0) {
-        experiment_keep_file(fd, debug);
-        close(fd);
-    }
+    keep_file(loaded, binary_debug_path(module->code), debug);
     free(debug);
-    free(kept);
 }
 
 static void warn_of_changed_sources(profile *loaded, const profile_module *module)

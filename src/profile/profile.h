@@ -109,6 +109,7 @@ typedef struct {
 typedef struct {
     const char *directory;
     text_list command;
+    bool keeps_binaries;
     bool is_complete;
     bool lacks_ranks;                  /* one of the reasons for not being so */
     ARRAY(profile_recorder) recorders; /* by rank */

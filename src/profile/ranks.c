@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     profile *loaded;
-    ARRAY(family) families;
+    family *families; /* at most one for each process */
+    uint32_t family_count;
     uint32_t *family_of;
     int *best_above; /* the highest standing among a process and its ancestors in its family */
 } ranking;
@@ -49,13 +50,14 @@ static void find_families(ranking *self)
         if (place->rank == UNKNOWN || (place != outer && place->job == outer->job)) {
             continue;
         }
-        uint32_t fresh = (uint32_t)self->families.count;
+        uint32_t fresh = self->family_count;
         self->family_of[i] = index_map_intern(
             &known, place->job, (uint64_t)process->recorder << 32 | (uint64_t)place->rank, fresh);
         if (self->family_of[i] == fresh) {
-            ARRAY_PUSH(&self->families, (family){.rank = place->rank, .chosen = NO_INDEX});
+            self->families[self->family_count++] =
+                (family){.rank = place->rank, .chosen = NO_INDEX};
         }
-        family *own = &self->families.items[self->family_of[i]];
+        family *own = &self->families[self->family_of[i]];
         own->busiest_ns = process->cpu_ns > own->busiest_ns ? process->cpu_ns : own->busiest_ns;
     }
     index_map_free(&known);
@@ -76,7 +78,7 @@ static void consider(ranking *self, uint32_t index)
 {
     const profile_process *processes = self->loaded->processes.items;
     const profile_process *process = &processes[index];
-    family *own = &self->families.items[self->family_of[index]];
+    family *own = &self->families[self->family_of[index]];
     bool has_kin =
         process->parent != NO_INDEX && self->family_of[process->parent] == self->family_of[index];
     int above = has_kin ? self->best_above[process->parent] : 0;
@@ -96,6 +98,7 @@ void profile_assign_ranks(profile *loaded)
 {
     size_t count = loaded->processes.count;
     ranking self = {.loaded = loaded,
+                    .families = memory_new(count, sizeof(family)),
                     .family_of = memory_new(count, sizeof(uint32_t)),
                     .best_above = memory_new(count, sizeof(int))};
     find_families(&self);
@@ -103,17 +106,17 @@ void profile_assign_ranks(profile *loaded)
         profile_process *process = &loaded->processes.items[i];
         process->rank = UNKNOWN;
         process->is_helper =
-            self.families.count > 0 || launcher_role_of(process->program) != PROGRAM_ORDINARY;
+            self.family_count > 0 || launcher_role_of(process->program) != PROGRAM_ORDINARY;
         if (self.family_of[i] != NO_INDEX) {
             consider(&self, i);
         }
     }
-    for (size_t i = 0; i < self.families.count; i++) {
-        profile_process *chosen = &loaded->processes.items[self.families.items[i].chosen];
-        chosen->rank = self.families.items[i].rank;
+    for (size_t i = 0; i < self.family_count; i++) {
+        profile_process *chosen = &loaded->processes.items[self.families[i].chosen];
+        chosen->rank = self.families[i].rank;
         chosen->is_helper = false;
     }
-    ARRAY_FREE(&self.families);
+    free(self.families);
     free(self.family_of);
     free(self.best_above);
 }

@@ -157,7 +157,7 @@ static void settle_unsampled(tally *sums, const group *threads)
     }
 }
 
-static int compare_rows(const void *left, const void *right)
+int tally_compare_rows(const void *left, const void *right)
 {
     const tally_row *a = left;
     const tally_row *b = right;
@@ -190,6 +190,6 @@ tally_rows tally_group(tally *sums, const group *threads)
         sums->row_number[open->row.key] = 0;
     }
     sums->rows.count = 0;
-    ARRAY_SORT(&rows, compare_rows);
+    ARRAY_SORT(&rows, tally_compare_rows);
     return rows;
 }

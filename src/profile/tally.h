@@ -34,6 +34,9 @@ typedef struct tally tally;
 tally *tally_new(const profile *loaded, tally_keys keys);
 void tally_free(tally *sums);
 
+/* Hottest first, for qsort(). */
+int tally_compare_rows(const void *left, const void *right);
+
 /* The keys that have any time in the group, by decreasing self time. The cost depends on the group
  * alone, not on the profile. The caller frees the rows. */
 tally_rows tally_group(tally *sums, const group *threads);

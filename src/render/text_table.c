@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/unicode.h"
+#include "render/short_name.h"
 
 enum {
     GAP = 2,
@@ -47,29 +48,11 @@ static char *format_cell(const column *field, cell value)
     }
 }
 
-/* Cuts out the last bracketed list in a C++ name. */
-static void drop_parameters(char *name)
-{
-    char *end = strrchr(name, ')');
-    int depth = 0;
-    for (char *c = end; c && c > name; c--) {
-        depth += (*c == ')') - (*c == '(');
-        if (depth == 0) {
-            if (c[-1] != ' ') {
-                memmove(c, end + 1, strlen(end + 1) + 1);
-            }
-            return;
-        }
-    }
-}
-
 static char *fit_cell(const column *field, cell value, size_t width)
 {
     char *text = format_cell(field, value);
-    if (field->style == STYLE_FUNCTION && unicode_width(text) > width) {
-        drop_parameters(text);
-    }
-    char *fitted = unicode_shorten(text, width);
+    char *fitted =
+        field->style == STYLE_FUNCTION ? short_name(text, width) : unicode_shorten(text, width);
     free(text);
     return fitted;
 }

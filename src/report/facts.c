@@ -1,6 +1,7 @@
 #include "report/facts.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "report/columns.h"
 
@@ -83,19 +84,35 @@ static cell complete(const row_source *row)
     return cell_flag(row->loaded->is_complete);
 }
 
+/* Ranks that a launcher has killed in response to a failure come after all others. */
+const profile_recorder *facts_find_failure(const group *threads)
+{
+    const profile_recorder *killed = NULL;
+    for (size_t i = 0; i < threads->member_count; i++) {
+        const profile_recorder *recorder = threads->members[i].recorder;
+        if (!recorder->has_ended || recorder->end.exit_code == 0) {
+            continue;
+        }
+        if (recorder->end.signal != SIGTERM && recorder->end.signal != SIGKILL) {
+            return recorder;
+        }
+        killed = !killed || recorder->end.signal < killed->end.signal ? recorder : killed;
+    }
+    return killed;
+}
+
 static cell exit_status(const row_source *row)
 {
-    bool all_ended = true;
-    for (size_t i = 0; i < row->loaded->recorders.count; i++) {
-        const profile_recorder *recorder = &row->loaded->recorders.items[i];
-        const end_record *end = &recorder->end;
-        int64_t status = end->signal > 0 ? SIGNAL_STATUS_BASE + end->signal : end->exit_code;
-        if (recorder->has_ended && status != 0) {
-            return cell_integer(status);
-        }
-        all_ended &= recorder->has_ended;
+    const profile_recorder *failed = facts_find_failure(row->threads);
+    if (failed) {
+        const end_record *end = &failed->end;
+        return cell_integer(end->signal > 0 ? SIGNAL_STATUS_BASE + end->signal : end->exit_code);
     }
-    return cell_integer(all_ended && !row->loaded->lacks_ranks ? 0 : UNKNOWN);
+    bool all_ended = !row->loaded->lacks_ranks;
+    for (size_t i = 0; i < row->loaded->recorders.count; i++) {
+        all_ended &= row->loaded->recorders.items[i].has_ended;
+    }
+    return cell_integer(all_ended ? 0 : UNKNOWN);
 }
 
 static cell lost_samples(const row_source *row)

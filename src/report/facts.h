@@ -14,6 +14,9 @@ extern const column COLUMN_WALL_S, COLUMN_CPU_S, COLUMN_WORKING_THREADS;
 table facts_of_run(const profile *loaded, const group *whole);
 table facts_of_group(const profile *loaded, const group *threads);
 
+/* The recorder whose program gives the run its exit status, if that is not 0. Or NULL. */
+const profile_recorder *facts_find_failure(const group *threads);
+
 size_t facts_count_nodes(const group *threads);
 size_t facts_count_ranks(const group *threads);
 

@@ -48,7 +48,7 @@ static void describe(void *detail, uint32_t key, row_source *row)
 
 static void *open_view(const profile *loaded)
 {
-    return tally_view_open(loaded, tally_keys_of_functions(loaded), describe, NULL);
+    return tally_view_open(loaded, tally_keys_of_functions(loaded), describe, NULL, NULL);
 }
 
 const view FUNCTIONS_VIEW = {"functions", "Functions",     DATA_COLUMNS,    TEXT_COLUMNS,

@@ -88,7 +88,7 @@ static void *open_view(const profile *loaded)
     free(key_of_site);
     ARRAY_FREE(&frames);
     index_map_free(&known);
-    return tally_view_open(loaded, keys, describe, lines.items);
+    return tally_view_open(loaded, keys, describe, NULL, lines.items);
 }
 
 const view LINES_VIEW = {"lines",   "Lines",         DATA_COLUMNS,    TEXT_COLUMNS,

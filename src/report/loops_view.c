@@ -1,16 +1,15 @@
-#include "report/loops_view.h"
-
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/vector_use.h"
 #include "base/memory.h"
 #include "report/tally_view.h"
 #include "report/view.h"
 
-/* Worked out when a loop is first shown. */
 typedef struct {
-    bool is_known;
+    bool has_use; /* it is worked out when the loop is first shown */
     vector_use use;
+    double versions_s; /* the self time of all its versions in the group at hand */
 } loop_detail;
 
 static const char *id_of(const row_source *row, uint32_t loop)
@@ -99,26 +98,44 @@ static cell versions(const row_source *row)
     return cell_integer(row->loop->versions);
 }
 
-static cell remark(const row_source *row)
+static cell versions_pct(const row_source *row)
 {
-    const profile_loop *loop = row->loop;
-    char *text = loop->shape->is_irreducible ? text_copy("irreducible") : NULL;
-    if (loop->versions > 1) {
-        uint32_t number = 0;
-        for (const profile_loop *other = &row->loaded->loops.items[loop->first_version];
-             other <= loop; other++) {
-            number += other->first_version == loop->first_version;
-        }
-        text_append(&text, "%sversion %" PRIu32 "/%" PRIu32, text ? ", " : "", number,
-                    loop->versions);
-    }
-    return cell_text(text_pool_take(row->texts, text));
+    return columns_percent(row, ((const loop_detail *)row->detail)->versions_s);
 }
 
-static const column ID = {"id", "Loop", STYLE_LABEL, 1, .read = id};
+/* "2/3 41.0%": which version this is, and the share of them all. */
+static cell version_brief(const row_source *row)
+{
+    const profile_loop *loop = row->loop;
+    if (loop->versions == 1) {
+        return UNKNOWN_CELL;
+    }
+    uint32_t number = 0;
+    for (const profile_loop *other = &row->loaded->loops.items[loop->first_version]; other <= loop;
+         other++) {
+        number += other->first_version == loop->first_version;
+    }
+    return cell_text(
+        text_pool_take(row->texts, text_format("%" PRIu32 "/%" PRIu32 " %.1f%%", number,
+                                               loop->versions, versions_pct(row).real)));
+}
+
+static cell several_versions(const row_source *row)
+{
+    return row->loop->versions > 1 ? versions(row) : UNKNOWN_CELL;
+}
+
+static cell remark(const row_source *row)
+{
+    return cell_text(row->loop->shape->is_irreducible ? "irreducible" : NULL);
+}
+
+static const column ID = {"id", "Loop", STYLE_LABEL, 0, .read = id};
 static const column LEVEL = {"level", "Level", STYLE_LABEL, 3, .read = level};
 static const column NEST_PCT = {"nest_pct", "Nest %", STYLE_PERCENT, 7, .read = nest_pct};
 static const column VECTOR_BRIEF = {NULL, "Vector", STYLE_LABEL, 3, .read = vector_brief};
+static const column VERSION_BRIEF = {NULL, "Version", STYLE_LABEL, 2, .read = version_brief};
+static const column SEVERAL_VERSIONS = {NULL, "Versions", STYLE_COUNT, 1, .read = several_versions};
 static const column REMARK = {NULL, "Remark", STYLE_LABEL, 9, .read = remark};
 
 static const column *const DATA_COLUMNS[] = {&ID,
@@ -151,29 +168,34 @@ static const column *const DATA_COLUMNS[] = {&ID,
                                              KEY("irreducible", irreducible),
                                              KEY("source_loop", source_loop),
                                              KEY("versions", versions),
+                                             KEY("versions_pct", versions_pct),
                                              NULL};
 
-static const column *const TEXT_COLUMNS[] = {&COLUMN_SELF_PCT,
-                                             &COLUMN_SELF_PCT_ERROR,
-                                             &COLUMN_SELF_S,
-                                             &NEST_PCT,
-                                             &COLUMN_TOTAL_PCT,
-                                             &ID,
-                                             &COLUMN_FUNCTION,
-                                             &COLUMN_SOURCE,
-                                             &LEVEL,
-                                             &VECTOR_BRIEF,
-                                             &COLUMN_MODULE,
-                                             &COLUMN_MIN_S,
-                                             &COLUMN_MEAN_S,
-                                             &COLUMN_MAX_S,
-                                             &COLUMN_MAX_AT,
-                                             &REMARK,
-                                             NULL};
+static const column *const TEXT_COLUMNS[] = {&COLUMN_SELF_PCT,  &COLUMN_SELF_PCT_ERROR,
+                                             &COLUMN_SELF_S,    &NEST_PCT,
+                                             &COLUMN_TOTAL_PCT, &ID,
+                                             &COLUMN_FUNCTION,  &COLUMN_SOURCE,
+                                             &VERSION_BRIEF,    &LEVEL,
+                                             &VECTOR_BRIEF,     &COLUMN_MODULE,
+                                             &COLUMN_MIN_S,     &COLUMN_MEAN_S,
+                                             &COLUMN_MAX_S,     &COLUMN_MAX_AT,
+                                             &REMARK,           NULL};
 
-const column *const LOOPS_BRIEF_COLUMNS[] = {
-    &COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR, &ID, &COLUMN_FUNCTION,
-    &COLUMN_SOURCE,   &VECTOR_BRIEF,          NULL};
+static const column *const SOURCE_DATA_COLUMNS[] = {&ID,
+                                                    &COLUMN_FUNCTION,
+                                                    &COLUMN_MODULE,
+                                                    &COLUMN_FILE,
+                                                    KEY("line_first", line_first),
+                                                    KEY("line_last", line_last),
+                                                    KEY("versions", versions),
+                                                    &COLUMN_SELF_S,
+                                                    &COLUMN_SELF_PCT,
+                                                    &COLUMN_SELF_PCT_ERROR,
+                                                    NULL};
+
+static const column *const SOURCE_TEXT_COLUMNS[] = {
+    &COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR, &ID,           &COLUMN_FUNCTION,
+    &COLUMN_SOURCE,   &SEVERAL_VERSIONS,      &VECTOR_BRIEF, NULL};
 
 static void describe(void *details, uint32_t key, row_source *row)
 {
@@ -183,18 +205,91 @@ static void describe(void *details, uint32_t key, row_source *row)
     row->position = (source_position){loop->shape->file, loop->shape->line_first};
     row->last_line = loop->shape->line_last;
     loop_detail *detail = (loop_detail *)details + key;
-    if (!detail->is_known) {
+    if (!detail->has_use) {
         const profile_module *module = &row->loaded->modules.items[row->function->module];
-        *detail = (loop_detail){true, vector_use_of(module->code, loop->shape, module->sve_bits)};
+        detail->use = vector_use_of(module->code, loop->shape, module->sve_bits);
+        detail->has_use = true;
     }
     row->detail = detail;
 }
 
-static void *open_view(const profile *loaded)
+/* One row for each source loop with self time: that of its hottest version, with the time of all.
+ */
+static tally_rows merge_versions(const profile *loaded, loop_detail *details, const tally_rows *all)
 {
-    return tally_view_open(loaded, tally_keys_of_loops(loaded), describe,
+    tally_rows merged = {0};
+    index_map known = {0};
+    ARRAY_RESERVE(&merged, all->count);
+    for (size_t i = 0; i < all->count; i++) {
+        const tally_row *row = &all->items[i];
+        uint32_t first = loaded->loops.items[row->key].first_version;
+        uint32_t index = index_map_intern(&known, first, 0, (uint32_t)merged.count);
+        if (index == merged.count) {
+            ARRAY_PUSH(&merged, *row);
+        } else {
+            merged.items[index].self_s += row->self_s;
+        }
+    }
+    for (size_t i = 0; i < all->count; i++) {
+        uint32_t key = all->items[i].key;
+        uint32_t index = index_map_get(&known, loaded->loops.items[key].first_version, 0);
+        details[key].versions_s = merged.items[index].self_s;
+    }
+    index_map_free(&known);
+    ARRAY_SORT(&merged, tally_compare_rows);
+    while (merged.count && ARRAY_LAST(&merged)->self_s == 0) {
+        merged.count--;
+    }
+    return merged;
+}
+
+/* For people, the leading rows are put in the order of their source loops. */
+static void keep_versions_together(const profile *loaded, void *details, tally_rows *all,
+                                   size_t limit, const table *target)
+{
+    tally_rows merged = merge_versions(loaded, details, all);
+    size_t shown = target->columns != TEXT_COLUMNS ? 0 : limit < all->count ? limit : all->count;
+    for (size_t source = 0, placed = 0; source < merged.count && placed < shown; source++) {
+        uint32_t first = loaded->loops.items[merged.items[source].key].first_version;
+        for (size_t i = placed; i < shown; i++) {
+            tally_row row = all->items[i];
+            if (loaded->loops.items[row.key].first_version == first) {
+                memmove(all->items + placed + 1, all->items + placed, (i - placed) * sizeof row);
+                all->items[placed++] = row;
+            }
+        }
+    }
+    ARRAY_FREE(&merged);
+}
+
+static void show_source_loops(const profile *loaded, void *details, tally_rows *all, size_t limit,
+                              const table *target)
+{
+    (void)limit, (void)target;
+    tally_rows merged = merge_versions(loaded, details, all);
+    ARRAY_FREE(all);
+    *all = merged;
+}
+
+static void *open_with(const profile *loaded, row_arranger *arrange)
+{
+    return tally_view_open(loaded, tally_keys_of_loops(loaded), describe, arrange,
                            memory_new(loaded->loops.count, sizeof(loop_detail)));
 }
 
-const view LOOPS_VIEW = {"loops",   "Loops",         DATA_COLUMNS,    TEXT_COLUMNS,
-                         open_view, tally_view_fill, tally_view_close};
+static void *open_loops(const profile *loaded)
+{
+    return open_with(loaded, keep_versions_together);
+}
+
+static void *open_source_loops(const profile *loaded)
+{
+    return open_with(loaded, show_source_loops);
+}
+
+const view LOOPS_VIEW = {"loops",    "Loops",         DATA_COLUMNS,    TEXT_COLUMNS,
+                         open_loops, tally_view_fill, tally_view_close};
+
+const view SOURCE_LOOPS_VIEW = {
+    "loops",           "Loops",         SOURCE_DATA_COLUMNS, SOURCE_TEXT_COLUMNS,
+    open_source_loops, tally_view_fill, tally_view_close};

@@ -1,9 +1,9 @@
 #include "report/summary.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "report/facts.h"
-#include "report/loops_view.h"
 #include "report/metrics.h"
 #include "report/trust.h"
 
@@ -29,15 +29,28 @@ static double metric(const summary *verdict, const char *key)
     return value.kind == CELL_REAL ? value.real : 0;
 }
 
+static void judge_ending(summary *verdict, const report *made)
+{
+    const profile_recorder *failed = facts_find_failure(made->whole);
+    if (!failed) {
+        return;
+    }
+    char *text = failed->place.rank == UNKNOWN ? text_copy("the program")
+                                               : text_format("rank %" PRId64, failed->place.rank);
+    if (failed->end.signal > 0) {
+        text_append(&text, " died of signal %" PRId64 " (%s)", failed->end.signal,
+                    strsignal((int)failed->end.signal));
+    } else {
+        text_append(&text, " exited with status %" PRId64, failed->end.exit_code);
+    }
+    add_finding(verdict, "Failed", text);
+}
+
 static void judge_time(summary *verdict, const report *made)
 {
     char *size = facts_describe_size(made->whole);
     char *text =
         text_format("%.2f s wall, %.2f s CPU; %s", made->whole->wall_s, made->whole->cpu_s, size);
-    cell status = table_find(&made->run, 0, "exit_status");
-    if (status.kind == CELL_INTEGER && status.integer != 0) {
-        text_append(&text, "; failed with status %" PRId64, status.integer);
-    }
     add_finding(verdict, "Time", text);
     add_finding(verdict, "Loops",
                 text_format("%.0f%% in loops (%.0f%% innermost), %.0f%% outside, %.0f%% system or "
@@ -102,15 +115,16 @@ summary summary_make(const report *made)
 {
     run_metrics metrics = metrics_measure(made->loaded, made->whole);
     summary verdict = {.metrics = metrics_table(made->loaded, made->whole, &metrics),
-                       .hot_loops = table_new(LOOPS_BRIEF_COLUMNS),
-                       .hot_loops_data = table_new(LOOPS_VIEW.data_columns)};
+                       .hot_loops = table_new(SOURCE_LOOPS_VIEW.text_columns),
+                       .hot_loops_data = table_new(SOURCE_LOOPS_VIEW.data_columns)};
+    judge_ending(&verdict, made);
     judge_time(&verdict, made);
     judge_balance(&verdict, made, &metrics);
     judge_trust(&verdict, made, &metrics);
-    void *loops = LOOPS_VIEW.open(made->loaded);
-    LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops);
-    LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops_data);
-    LOOPS_VIEW.close(loops);
+    void *loops = SOURCE_LOOPS_VIEW.open(made->loaded);
+    SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops);
+    SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops_data);
+    SOURCE_LOOPS_VIEW.close(loops);
     return verdict;
 }
 

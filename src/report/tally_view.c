@@ -6,12 +6,14 @@ typedef struct {
     const profile *loaded;
     tally *sums;
     key_describer *describe;
+    row_arranger *arrange;
     void *detail;
 } tally_view;
 
-void *tally_view_open(const profile *loaded, tally_keys keys, key_describer *describe, void *detail)
+void *tally_view_open(const profile *loaded, tally_keys keys, key_describer *describe,
+                      row_arranger *arrange, void *detail)
 {
-    return memory_copy(&(tally_view){loaded, tally_new(loaded, keys), describe, detail}, 1,
+    return memory_copy(&(tally_view){loaded, tally_new(loaded, keys), describe, arrange, detail}, 1,
                        sizeof(tally_view));
 }
 
@@ -19,6 +21,9 @@ void tally_view_fill(void *shared, const group *threads, size_t limit, table *ro
 {
     tally_view *self = shared;
     tally_rows all = tally_group(self->sums, threads);
+    if (self->arrange) {
+        self->arrange(self->loaded, self->detail, &all, limit, rows);
+    }
     const row_source blank = {.loaded = self->loaded, .threads = threads, .texts = &rows->texts};
     double omitted_s = 0;
     for (size_t i = 0; i < all.count; i++) {

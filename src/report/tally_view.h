@@ -7,10 +7,14 @@
 /* Says what a key stands for. */
 typedef void key_describer(void *detail, uint32_t key, row_source *row);
 
-/* The result is a view's shared state. It takes over `detail`, which may be NULL, and later
- * releases it with free(). */
+/* Reorders or merges a group's rows, of which the first `limit` will be shown in `target`. */
+typedef void row_arranger(const profile *loaded, void *detail, tally_rows *all, size_t limit,
+                          const table *target);
+
+/* The result is a view's shared state. It takes over `detail`, and later releases it with free().
+ * Both it and `arrange` may be NULL. */
 void *tally_view_open(const profile *loaded, tally_keys keys, key_describer *describe,
-                      void *detail);
+                      row_arranger *arrange, void *detail);
 void tally_view_fill(void *shared, const group *threads, size_t limit, table *rows);
 void tally_view_close(void *shared);
 

@@ -19,6 +19,9 @@ typedef struct {
 
 extern const view FUNCTIONS_VIEW, LOOPS_VIEW, LINES_VIEW;
 
+/* The summary's table, in which the versions of a loop are one row. */
+extern const view SOURCE_LOOPS_VIEW;
+
 /* Ends with NULL. */
 extern const view *const VIEWS[];
 

@@ -157,6 +157,11 @@ static void remove_stream(claim *held)
     }
 }
 
+static bool is_later_generation(const marker *found, const claim *held)
+{
+    return found->job == held->run.job && found->generation > held->run.generation;
+}
+
 /* A rank that finds its own stream is a rerun under the same token, as in an interactive Slurm
  * step. Every rank of the rerun finds the same, so all move on to the same generation. */
 static claim_outcome join_run(claim *held, error *err)
@@ -172,8 +177,7 @@ static claim_outcome join_run(claim *held, error *err)
         held->replaces = true;
     }
     marker found;
-    if (!marker_read(held->directory, &found) ||
-        (found.job == held->run.job && found.generation > held->run.generation)) {
+    if (!marker_read(held->directory, &found) || is_later_generation(&found, held)) {
         remove_stream(held);
         return CLAIM_RETRY;
     }
@@ -280,7 +284,9 @@ int claim_stream_fd(const claim *held)
 
 bool claim_commit(claim *held, error *err)
 {
-    if (held->replaces && !marker_write(held->directory, &held->run, true)) {
+    marker found;
+    bool is_overtaken = marker_read(held->directory, &found) && is_later_generation(&found, held);
+    if (held->replaces && !is_overtaken && !marker_write(held->directory, &held->run, true)) {
         return error_set_errno(err, "cannot replace the experiment in %s", held->directory);
     }
     /* `--no-keep-binaries` promises an empty directory, not a missing one. */
@@ -329,13 +335,13 @@ bool claim_finish(claim *held, int64_t ranks)
     }
     char *finishing = path_in(held, "finishing");
     char *prefix = marker_stream_prefix(&held->run);
-    mkdir(finishing, 0777);
     bool goes_on = true;
     int64_t position = held->options.rank;
     for (int64_t players = ranks; goes_on && players > 1; players = (players + 1) / 2) {
         if ((position ^ 1) < players) {
             char *match =
                 text_format("%s/%s%" PRId64 ".%" PRId64, finishing, prefix, players, position / 2);
+            mkdir(finishing, 0777);
             goes_on = mkdir(match, 0777) != 0 && errno == EEXIST;
             if (goes_on) {
                 rmdir(match);
@@ -349,6 +355,24 @@ bool claim_finish(claim *held, int64_t ranks)
     return goes_on;
 }
 
+/* Those of a run that was killed. Those of this job's next run stay. */
+static void remove_foreign_matches(const claim *held, const char *finishing)
+{
+    char *job = text_format("%016" PRIx64, held->run.job);
+    text_list matches = {0};
+    file_list_directory(finishing, &matches);
+    for (size_t i = 0; i < matches.count; i++) {
+        char *match = text_format("%s/%s", finishing, matches.items[i]);
+        if (!text_starts_with(matches.items[i], job)) {
+            rmdir(match);
+        }
+        free(match);
+    }
+    rmdir(finishing);
+    text_list_free(&matches);
+    free(job);
+}
+
 void claim_tidy(claim *held)
 {
     marker found;
@@ -356,7 +380,9 @@ void claim_tidy(claim *held)
         return;
     }
     char *finishing = path_in(held, "finishing");
-    file_remove_tree(finishing);
+    if (rmdir(finishing) != 0 && errno == ENOTEMPTY) {
+        remove_foreign_matches(held, finishing);
+    }
     free(finishing);
     if (held->options.replace) {
         experiment_sweep(held->directory, &held->run);

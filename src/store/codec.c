@@ -107,6 +107,7 @@ static void start_fields(codec *way, start_record *start)
     text(way, &start->online_cpus);
     text(way, &start->allowed_cpus);
     number(way, &start->sve_bits);
+    flag(way, &start->keeps_binaries);
 }
 
 static void module_fields(codec *way, module_record *module)

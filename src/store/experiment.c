@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -157,15 +158,18 @@ static bool copy_to(int fd, const char *path)
     return (copy < 0 || close(copy) == 0) && copied;
 }
 
-bool experiment_keep_file(int fd, const char *path)
+bool experiment_keep_file(int fd, const char *path, uint64_t team)
 {
     if (access(path, F_OK) == 0) {
         return true;
     }
     char *modules = text_copy_span(path, (size_t)(text_base_name(path) - path) - 1);
-    char *temporary = marker_temporary_path(modules);
-    bool kept = (mkdir(modules, 0777) == 0 || (errno == EEXIST && is_real_directory(modules))) &&
-                copy_to(fd, temporary) && rename(temporary, path) == 0;
+    char *temporary = text_format("%s/" TEMPORARY_PREFIX "%016" PRIx64 "-%s", modules, team,
+                                  text_base_name(path));
+    bool has_directory =
+        mkdir(modules, 0777) == 0 || (errno == EEXIST && is_real_directory(modules));
+    bool is_copied = has_directory && copy_to(fd, temporary);
+    bool kept = is_copied ? rename(temporary, path) == 0 : has_directory && errno == EEXIST;
     int cause = errno;
     if (!kept) {
         unlink(temporary);
@@ -206,13 +210,28 @@ static void sweep_modules(const char *directory, const text_list *streams)
     text_pool_free(&identities);
 }
 
+/* A faster rank may be into the job's next run already. */
+static bool has_later_generation(const text_list *streams, const marker *run)
+{
+    marker next = *run;
+    next.generation++;
+    char *prefix = marker_stream_prefix(&next);
+    bool found = false;
+    for (size_t i = 0; i < streams->count; i++) {
+        found |= text_starts_with(text_base_name(streams->items[i]), prefix);
+    }
+    free(prefix);
+    return found;
+}
+
 void experiment_sweep(const char *directory, const marker *run)
 {
     text_list current = {0};
     text_list stale = {0};
     marker found;
     if (marker_read(directory, &found) && marker_same_run(&found, run) &&
-        find_streams(directory, run, &current, &stale, NULL)) {
+        find_streams(directory, run, &current, &stale, NULL) &&
+        !has_later_generation(&stale, run)) {
         for (size_t i = 0; i < stale.count; i++) {
             unlink(stale.items[i]);
             *strrchr(stale.items[i], '/') = '\0';

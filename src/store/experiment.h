@@ -19,8 +19,8 @@ char *experiment_module_path(const char *directory, const char *identity);
 char *experiment_debug_path(const char *directory, const char *identity);
 
 /* Copies the file open on `fd` to one of those paths, atomically, unless it is there already.
- * Leaves the cause of a failure in errno. */
-bool experiment_keep_file(int fd, const char *path);
+ * Of all callers with the same `team`, only the first copies. Leaves any failure in errno. */
+bool experiment_keep_file(int fd, const char *path, uint64_t team);
 
 /* Deletes what earlier runs left behind. Call it only once no recorder of `run` is writing. */
 void experiment_sweep(const char *directory, const marker *run);

@@ -59,7 +59,7 @@ static bool publish_exclusively(const char *temporary, const char *path)
 bool marker_write(const char *directory, const marker *written, bool overwrite)
 {
     char *path = marker_path(directory);
-    char *temporary = marker_temporary_path(directory);
+    char *temporary = text_format("%s/" TEMPORARY_PREFIX "%016" PRIx64, directory, random_token());
     char *content =
         text_format(FIRST_LINE "\nformat %" PRIu64 "\njob %016" PRIx64 "\ngeneration %" PRIu64
                                "\ncreated %" PRIu64 "\n",
@@ -93,9 +93,4 @@ bool marker_same_run(const marker *a, const marker *b)
 char *marker_stream_prefix(const marker *run)
 {
     return text_format("%016" PRIx64 "-%" PRIu64 ".", run->job, run->generation);
-}
-
-char *marker_temporary_path(const char *directory)
-{
-    return text_format("%s/" TEMPORARY_PREFIX "%016" PRIx64, directory, random_token());
 }

@@ -28,7 +28,4 @@ bool marker_same_run(const marker *a, const marker *b);
 /* What the names of the run's streams start with, as a new string. */
 char *marker_stream_prefix(const marker *run);
 
-/* A name in `directory` that no other process on any node uses, as a new string. */
-char *marker_temporary_path(const char *directory);
-
 #endif

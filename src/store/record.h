@@ -63,6 +63,7 @@ typedef struct {
     const char *online_cpus;
     const char *allowed_cpus;
     uint64_t sve_bits; /* 0 without SVE */
+    bool keeps_binaries;
 } start_record;
 
 typedef enum {
