@@ -42,8 +42,8 @@ def test_a_cut_stream_gives_its_whole_slices(recorded):
 @pytest.mark.parametrize("spoil", [
     lambda content: content[:-1] + bytes([content[-1] ^ 1]),
     lambda content: content + make_chunk(3, b"\3\0\x7f\0"),
-    lambda content: content + make_chunk(7, b"\5\x7f\0\0\0\0"),
-    lambda content: content + make_chunk(5, b"\x7f")])
+    lambda content: content + make_chunk(8, b"\6\x7f\0\0\0\0\0"),
+    lambda content: content + make_chunk(6, b"\x7f")])
 def test_damage_is_named(recorded, spoil):
     stream = only_stream(recorded)
     stream.write_bytes(spoil(stream.read_bytes()))

@@ -1,11 +1,13 @@
 #include "cli/options.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 
-enum { HELP_INDENT = 26, LONGEST_SLIP = 64 };
+enum { HELP_INDENT = 26, LONGEST_SLIP = 64, LONGEST_TIME_S = 366 * 86400 };
 
 static size_t edit_distance(const char *a, const char *b)
 {
@@ -87,6 +89,16 @@ bool options_number(const char *value, double least, double most, double *number
     *number = strtod(value, &end);
     return (end > value && !*end && *number >= least && *number <= most) ||
            error_set(err, "expected a number from %.10g to %.10g", least, most);
+}
+
+bool options_seconds(const char *value, uint64_t *ns, error *err)
+{
+    double seconds = 0;
+    if (!options_number(value, 0, LONGEST_TIME_S, &seconds, NULL)) {
+        return error_set(err, "expected seconds as a plain number, such as 2.5");
+    }
+    *ns = (uint64_t)llround(seconds * (double)NS_PER_S);
+    return true;
 }
 
 static void print_help(const syntax *rules)

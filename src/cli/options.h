@@ -43,5 +43,6 @@ bool options_choose_among(const char *value, const char *const *choices, size_t 
 const char *options_nearest(const char *word, const text_list *choices);
 
 bool options_number(const char *value, double least, double most, double *number, error *err);
+bool options_seconds(const char *value, uint64_t *ns, error *err);
 
 #endif

@@ -16,6 +16,8 @@ typedef struct {
     number_set ranks;
     text_list debug_roots;
     text_list source_moves;
+    uint64_t from_ns;
+    uint64_t to_ns;
 } report_settings;
 
 static bool set_view(void *settings, const char *value, error *err)
@@ -77,6 +79,18 @@ static bool set_ranks(void *settings, const char *value, error *err)
     return number_set_parse(&own->ranks, value) || error_set(err, "expected a list such as 0,4-7");
 }
 
+static bool set_from(void *settings, const char *value, error *err)
+{
+    return options_seconds(value, &((report_settings *)settings)->from_ns, err);
+}
+
+static bool set_to(void *settings, const char *value, error *err)
+{
+    uint64_t *to_ns = &((report_settings *)settings)->to_ns;
+    return options_seconds(value, to_ns, err) &&
+           (*to_ns || error_set(err, "expected more than 0 seconds"));
+}
+
 static bool add_debug_root(void *settings, const char *value, error *err)
 {
     struct stat status;
@@ -105,6 +119,8 @@ static const option OPTIONS[] = {
     {"--top", NULL, "N", "Rows of text for each group; 0 shows all.\nCSV and JSON always hold all",
      set_top},
     {"--rank", NULL, "LIST", "Only these ranks, as in 0,4-7", set_ranks},
+    {"--from", NULL, "SECONDS", "Only from this long after the launch", set_from},
+    {"--to", NULL, "SECONDS", "Only up to this long after the launch", set_to},
     {"--debug-dir", NULL, "DIR", "Look there for debug files; may be repeated", add_debug_root},
     {"--source-map", NULL, "OLD=NEW", "Sources built in OLD are now in NEW; may be repeated",
      add_source_move},
@@ -143,8 +159,10 @@ static bool write_report(const report_settings *settings, const report *made, er
 
 static bool show(const report_settings *settings, const char *directory, error *err)
 {
-    profile *loaded = profile_load(
-        &(profile_options){directory, &settings->debug_roots, &settings->source_moves}, err);
+    profile *loaded =
+        profile_load(&(profile_options){directory, &settings->debug_roots, &settings->source_moves,
+                                        settings->from_ns, settings->to_ns},
+                     err);
     report *made = loaded ? report_new(loaded, &settings->report, err) : NULL;
     bool is_shown = made && write_report(settings, made, err);
     report_free(made);
@@ -159,6 +177,10 @@ static int run_report(const report_settings *settings, const text_list *operands
                                     operands->items[1], operands->items[0]);
         options_complain(&SYNTAX, problem);
         free(problem);
+        return STATUS_USAGE;
+    }
+    if (settings->to_ns && settings->to_ns <= settings->from_ns) {
+        options_complain(&SYNTAX, "--to must be later than --from");
         return STATUS_USAGE;
     }
     if (!settings->report.shown && settings->report.level != LEVEL_CLUSTER) {

@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 #include "collect/event.h"
+#include "collect/sampling.h"
 #include "machine/host.h"
 
 typedef struct {
     pid_t program; /* it has yet to call exec */
     uint64_t period_ns;
+    stacks_mode stacks;
     const host *node;
     int64_t local_ranks; /* the recorders that share this node's limits, or UNKNOWN */
 } engine_options;
@@ -17,6 +19,9 @@ typedef struct {
     const char *name;
     /* Follows the program and all that it starts. Returns the engine's state, or NULL. */
     void *(*open)(const engine_options *options, error *err);
+    bool (*samples_kernel)(void *state);
+    /* Counts one more event, under the next number; or says why it cannot. */
+    bool (*add_counter)(void *state, const char *name, error *err);
     /* Sleeps until events pile up or time runs out. Returns true, at once, if `fd` is readable. */
     bool (*wait)(void *state, int fd, int timeout_ms);
     /* Hands over, in time order, every event up to a time that is already past. */

@@ -6,10 +6,18 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-#include "base/address.h"
+#include "base/bytes.h"
+#include "unwind/unwind.h"
+
+#ifdef __aarch64__
+#define ISA_NATIVE ISA_AARCH64
+#else
+#define ISA_NATIVE ISA_X86_64
+#endif
 
 typedef enum {
     EVENT_SAMPLE,
+    EVENT_COUNT, /* of an event that `--event` named */
     EVENT_MAP,
     EVENT_FORK, /* a new thread, or a new process when `pid` is not the parent's */
     EVENT_EXEC,
@@ -34,9 +42,24 @@ typedef struct {
     uint64_t inode_generation; /* 0 when unknown */
 } map_event;
 
+/* The state of the program's own code, even when the kernel was working for it. */
 typedef struct {
-    process_address address;
+    const unwind_frame *frame;
+    bool is_in_kernel;
+    bool is_32_bit;
+    /* A copy of the stack from the stack pointer up. It ends early where the stack does. */
+    process_address stack_address;
+    const uint8_t *stack;
+    size_t stack_size;
+    /* The kernel's walk of the frame pointers: return addresses, 8 bytes each, innermost first. */
+    byte_reader chain;
 } sample_event;
+
+typedef struct {
+    uint32_t counter;
+    uint64_t amount;
+    process_address address;
+} count_event;
 
 typedef struct {
     event_kind kind;
@@ -46,12 +69,14 @@ typedef struct {
     uint32_t cpu;
     union {
         sample_event sample;
+        count_event count;
         map_event map;
         struct {
             pid_t pid;
             pid_t tid;
         } parent;
-        const char *name; /* after EVENT_EXEC and EVENT_RENAME */
+        const char *name;  /* after EVENT_EXEC and EVENT_RENAME */
+        bool is_preempted; /* after EVENT_SWITCH_OUT: it would have liked to go on */
         uint64_t lost;
     };
 } event;

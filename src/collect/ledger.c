@@ -7,9 +7,10 @@ static const uint64_t LONGEST_TICK_NS = 10 * NS_PER_MS;
 
 void ledger_advance(ledger *thread, uint64_t time_ns)
 {
-    if (thread->is_running && time_ns > thread->running_since_ns) {
-        thread->cpu_ns += time_ns - thread->running_since_ns;
-        thread->running_since_ns = time_ns;
+    if (time_ns > thread->since_ns) {
+        thread->cpu_ns += thread->is_running ? time_ns - thread->since_ns : 0;
+        thread->preempted_ns += thread->is_preempted ? time_ns - thread->since_ns : 0;
+        thread->since_ns = time_ns;
     }
 }
 
@@ -18,30 +19,44 @@ void ledger_running(ledger *thread, uint32_t cpu, uint64_t time_ns)
     if (thread->is_running && thread->cpu == cpu) {
         return;
     }
-    thread->migrations += thread->used_cpus.count > 0 && thread->cpu != cpu;
-    if (!number_set_contains(&thread->used_cpus, cpu)) {
-        number_set_add(&thread->used_cpus, cpu);
-        number_set_add(&thread->new_cpus, cpu);
-    }
-    thread->is_running = true;
+    /* If we missed its leaving another CPU, we do not know until when it ran there. */
+    thread->is_running = false;
+    ledger_advance(thread, time_ns);
+    thread->migrations += thread->has_run && thread->cpu != cpu;
+    number_set_add(&thread->cpus, cpu);
+    thread->is_running = thread->has_run = true;
+    thread->is_preempted = false;
     thread->cpu = cpu;
-    thread->running_since_ns = time_ns;
 }
 
-void ledger_stopped(ledger *thread, uint64_t time_ns)
+void ledger_stopped(ledger *thread, uint64_t time_ns, bool is_preempted)
 {
     ledger_advance(thread, time_ns);
     thread->is_running = false;
+    thread->is_preempted = is_preempted;
+}
+
+static void add_to(frame_sums *sums, uint32_t frame, uint64_t amount)
+{
+    uint32_t fresh = (uint32_t)sums->all.count;
+    uint32_t index = index_map_intern(&sums->by_frame, frame, 0, fresh);
+    if (index == fresh) {
+        ARRAY_PUSH(&sums->all, (frame_count){frame, 0});
+    }
+    sums->all.items[index].count += amount;
 }
 
 void ledger_add_sample(ledger *thread, uint32_t frame)
 {
-    uint32_t fresh = (uint32_t)thread->samples.count;
-    uint32_t index = index_map_intern(&thread->sample_by_frame, frame, 0, fresh);
-    if (index == fresh) {
-        ARRAY_PUSH(&thread->samples, (frame_count){frame, 0});
+    add_to(&thread->samples, frame, 1);
+}
+
+void ledger_add_count(ledger *thread, uint32_t counter, uint32_t frame, uint64_t amount)
+{
+    while (thread->counters.count <= counter) {
+        ARRAY_PUSH(&thread->counters, (frame_sums){0});
     }
-    thread->samples.items[index].count++;
+    add_to(&thread->counters.items[counter], frame, amount);
 }
 
 void ledger_correct(ledger *thread, uint64_t scheduler_ns, uint64_t lag_ns)
@@ -57,7 +72,8 @@ void ledger_correct(ledger *thread, uint64_t scheduler_ns, uint64_t lag_ns)
 
 bool ledger_has_news(const ledger *thread)
 {
-    return thread->cpu_ns > thread->written_cpu_ns || thread->samples.count > 0;
+    return thread->cpu_ns > thread->written_cpu_ns || thread->samples.all.count > 0 ||
+           thread->counters.count > 0 || thread->preempted_ns > 0;
 }
 
 static int compare_frames(const void *a, const void *b)
@@ -65,31 +81,55 @@ static int compare_frames(const void *a, const void *b)
     return COMPARE(((const frame_count *)a)->frame, ((const frame_count *)b)->frame);
 }
 
+static frame_counts sorted(frame_sums *sums)
+{
+    ARRAY_SORT(&sums->all, compare_frames);
+    return (frame_counts){sums->all.items, sums->all.count};
+}
+
+static void write_records(ledger *thread, uint64_t thread_number, uint64_t cpu_ns,
+                          stream_writer *stream)
+{
+    char *cpus = number_set_format(&thread->cpus);
+    usage_record usage = {thread_number,      cpu_ns, thread->preempted_ns,
+                          thread->migrations, cpus,   sorted(&thread->samples)};
+    stream_writer_add(stream, &(record){RECORD_USAGE, .usage = usage});
+    free(cpus);
+    for (size_t i = 0; i < thread->counters.count; i++) {
+        counts_record counts = {thread_number, i, sorted(&thread->counters.items[i])};
+        if (counts.counts.count) {
+            stream_writer_add(stream, &(record){RECORD_COUNTS, .counts = counts});
+        }
+    }
+}
+
 void ledger_write(ledger *thread, uint64_t thread_number, stream_writer *stream)
 {
-    ARRAY_SORT(&thread->samples, compare_frames);
-    char *new_cpus = number_set_format(&thread->new_cpus);
-    usage_record usage = {
-        .thread = thread_number,
-        .cpu_ns =
-            thread->cpu_ns > thread->written_cpu_ns ? thread->cpu_ns - thread->written_cpu_ns : 0,
-        .migrations = thread->migrations,
-        .new_cpus = new_cpus,
-        .samples = {thread->samples.items, thread->samples.count},
-    };
-    stream_writer_add(stream, &(record){RECORD_USAGE, .usage = usage});
-    free(new_cpus);
-    thread->written_cpu_ns += usage.cpu_ns;
-    thread->migrations = 0;
-    ARRAY_FREE(&thread->new_cpus);
-    ARRAY_FREE(&thread->samples);
-    index_map_free(&thread->sample_by_frame);
+    uint64_t cpu_ns =
+        thread->cpu_ns > thread->written_cpu_ns ? thread->cpu_ns - thread->written_cpu_ns : 0;
+    if (stream) {
+        write_records(thread, thread_number, cpu_ns, stream);
+    }
+    thread->written_cpu_ns += cpu_ns;
+    thread->preempted_ns = thread->migrations = 0;
+    ledger_free(thread);
+    if (thread->is_running) {
+        number_set_add(&thread->cpus, thread->cpu);
+    }
+}
+
+static void free_sums(frame_sums *sums)
+{
+    ARRAY_FREE(&sums->all);
+    index_map_free(&sums->by_frame);
 }
 
 void ledger_free(ledger *thread)
 {
-    ARRAY_FREE(&thread->used_cpus);
-    ARRAY_FREE(&thread->new_cpus);
-    ARRAY_FREE(&thread->samples);
-    index_map_free(&thread->sample_by_frame);
+    ARRAY_FREE(&thread->cpus);
+    free_sums(&thread->samples);
+    for (size_t i = 0; i < thread->counters.count; i++) {
+        free_sums(&thread->counters.items[i]);
+    }
+    ARRAY_FREE(&thread->counters);
 }

@@ -7,26 +7,35 @@
 #include "base/number_set.h"
 #include "store/stream_writer.h"
 
+typedef struct {
+    ARRAY(frame_count) all;
+    index_map by_frame;
+} frame_sums;
+
 /* All zeros is a thread that has not run yet. */
 typedef struct {
     bool is_running;
     uint32_t cpu;
-    uint64_t running_since_ns;
+    bool is_preempted;
+    bool has_run;
+    uint64_t since_ns;       /* since when it has been running or preempted, uncounted */
     uint64_t cpu_ns;         /* since the thread's start */
     uint64_t written_cpu_ns; /* the part of it that earlier slices hold */
+    /* The rest is that of the slice at hand. */
+    uint64_t preempted_ns;
     uint64_t migrations;
-    number_set used_cpus;
-    number_set new_cpus;
-    ARRAY(frame_count) samples;
-    index_map sample_by_frame;
+    number_set cpus;
+    frame_sums samples;
+    ARRAY(frame_sums) counters;
 } ledger;
 
 /* The thread is on `cpu` at this time, whether or not we saw it arrive. */
 void ledger_running(ledger *thread, uint32_t cpu, uint64_t time_ns);
-void ledger_stopped(ledger *thread, uint64_t time_ns);
+void ledger_stopped(ledger *thread, uint64_t time_ns, bool is_preempted);
 void ledger_add_sample(ledger *thread, uint32_t frame);
+void ledger_add_count(ledger *thread, uint32_t counter, uint32_t frame, uint64_t amount);
 
-/* Counts the time of a running thread up to `time_ns`. */
+/* Counts the time of a running or preempted thread up to `time_ns`. */
 void ledger_advance(ledger *thread, uint64_t time_ns);
 
 /* Holds the sum to the scheduler's own figure, which was read `lag_ns` after the last advance.
@@ -35,7 +44,7 @@ void ledger_correct(ledger *thread, uint64_t scheduler_ns, uint64_t lag_ns);
 
 bool ledger_has_news(const ledger *thread);
 
-/* Adds a usage record, and starts the next slice. */
+/* Adds the records of the slice, unless `stream` is NULL, and starts the next. */
 void ledger_write(ledger *thread, uint64_t thread_number, stream_writer *stream);
 
 void ledger_free(ledger *thread);

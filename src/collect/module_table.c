@@ -19,6 +19,8 @@ typedef struct {
     char *build_id;   /* as the kernel told it, or NULL */
     uint64_t version; /* without a build-id: version_of() the file when it was mapped */
     int fd;
+    unwind_table *rules;
+    bool has_tried_rules;
     bool is_program;
     int64_t number; /* in the stream, or UNKNOWN */
 } mapped_module;
@@ -158,6 +160,16 @@ bool module_table_is_file(const module_table *modules, uint32_t index)
     return modules->all.items[index].kind == MODULE_FILE;
 }
 
+unwind_table *module_table_rules(module_table *modules, uint32_t index)
+{
+    mapped_module *module = &modules->all.items[index];
+    if (!module->has_tried_rules && module->fd >= 0) {
+        module->has_tried_rules = true;
+        module->rules = unwind_table_new(module->fd);
+    }
+    return module->rules;
+}
+
 /* The identity of the open file, unless it has been written over since it was mapped. */
 static char *verified_identity(const mapped_module *module)
 {
@@ -199,6 +211,11 @@ void module_table_release(module_table *modules, const number_set *mapped)
         if (module->fd >= 0 && !number_set_contains(mapped, i)) {
             close(module->fd);
             module->fd = -1;
+            if (module->rules) {
+                unwind_table_free(module->rules);
+            }
+            module->rules = NULL;
+            module->has_tried_rules = false;
         }
     }
 }

@@ -23,6 +23,9 @@ uint32_t module_table_special(module_table *modules, module_kind kind);
 const char *module_table_path(const module_table *modules, uint32_t index);
 bool module_table_is_file(const module_table *modules, uint32_t index);
 
+/* The call-frame rules of a module, or NULL if it has no file that we can read. */
+unwind_table *module_table_rules(module_table *modules, uint32_t index);
+
 /* The module's number in the stream, to which the first call adds it. */
 uint64_t module_table_publish(module_table *modules, uint32_t index);
 

@@ -20,7 +20,7 @@ enum {
     LONGEST_WAIT_MS = 64,
 };
 
-static const uint64_t SHORTEST_SLICE_NS = 250 * NS_PER_MS;
+static const uint64_t SHORTEST_SLICE_NS = 100 * NS_PER_MS;
 
 typedef struct {
     const recorder_options *options;
@@ -30,7 +30,9 @@ typedef struct {
     keeper *copies;
     tracker *run;
     reach seen;
-    uint64_t origin_ns;
+    text_list counted;  /* the events that the engine accepted */
+    uint64_t origin_ns; /* the launch. All other times count from it */
+    uint64_t slice_start_ns;
 } recorder;
 
 /* This process needs a descriptor and locked memory for each CPU. The program's limits stay. */
@@ -66,7 +68,7 @@ static void write_start(recorder *self)
         .place = options->place,
         .engine = self->type->name,
         .period_ns = options->period_ns,
-        .stacks = "off",
+        .stacks = STACKS_MODE_NAMES[options->wanted->stacks],
         .host = node->names.nodename,
         .kernel = node->names.release,
         .architecture = node->names.machine,
@@ -75,6 +77,8 @@ static void write_start(recorder *self)
         .allowed_cpus = allowed,
         .sve_bits = node->sve_bits,
         .keeps_binaries = options->keeps_binaries,
+        .samples_kernel = self->type->samples_kernel(self->state),
+        .events = texts_of(&self->counted),
     };
     stream_writer_add(self->stream, &(record){RECORD_START, .start = start});
     free(allowed);
@@ -83,12 +87,31 @@ static void write_start(recorder *self)
     text_list_free(&environment);
 }
 
-/* Tells the user now, and every report later. Frees `message`. */
-static void warn(recorder *self, const char *code, char *message)
+/* Tells every report. Frees `message`. */
+static void note(recorder *self, const char *code, bool is_spoken, char *message)
 {
-    log_line("warning: %s", message);
+    if (is_spoken) {
+        log_line("warning: %s", message);
+    }
     stream_writer_add(self->stream, &(record){RECORD_NOTE, .note = {code, message}});
     free(message);
+}
+
+static void add_counters(recorder *self)
+{
+    const text_list *names = &self->options->wanted->events;
+    for (size_t i = 0; i < names->count; i++) {
+        error err = {0};
+        if (self->type->add_counter(self->state, names->items[i], &err)) {
+            text_list_add(&self->counted, names->items[i]);
+        } else {
+            note(self, "unsupported-event", self->options->speaks_for_job,
+                 text_format(
+                     "the event '%s' cannot be counted: %s. Time comes from cpu-clock as always",
+                     names->items[i], err.message));
+        }
+        error_clear(&err);
+    }
 }
 
 static bool flush(recorder *self)
@@ -101,54 +124,128 @@ static bool flush(recorder *self)
     return false;
 }
 
-static uint64_t drain(recorder *self)
+static uint64_t elapsed_ns(const recorder *self)
 {
-    uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
-    self->type->drain(self->state, now_ns, tracker_handle, self->run);
-    return now_ns;
+    return clock_now_ns(CLOCK_MONOTONIC) - self->origin_ns;
 }
 
-/* Returns true when the program has ended, and false when the stream can take no more. */
-static bool follow(recorder *self, int channel)
+static void drain(recorder *self, uint64_t until_ns)
 {
-    uint64_t slice_end_ns = self->origin_ns + SHORTEST_SLICE_NS;
-    int wait_ms = SHORTEST_WAIT_MS;
-    while (!self->type->wait(self->state, channel, wait_ms)) {
-        uint64_t now_ns = drain(self);
-        if (now_ns >= slice_end_ns) {
-            tracker_end_slice(self->run, now_ns);
-            if (!flush(self)) {
-                return false;
-            }
-            uint64_t length_ns = (now_ns - self->origin_ns) / SLICE_DIVISOR;
-            slice_end_ns = now_ns + (length_ns > SHORTEST_SLICE_NS ? length_ns : SHORTEST_SLICE_NS);
+    self->type->drain(self->state, self->origin_ns + until_ns, tracker_handle, self->run);
+}
+
+static void end_slice(recorder *self, uint64_t end_ns)
+{
+    tracker_end_slice(self->run, self->origin_ns + end_ns);
+    self->slice_start_ns = end_ns;
+}
+
+/* The start or the end of the phase, whichever comes next. A slice ends exactly there. */
+static uint64_t next_edge_ns(const recorder *self)
+{
+    const sampling *wanted = self->options->wanted;
+    if (self->slice_start_ns < wanted->delay_ns) {
+        return wanted->delay_ns;
+    }
+    return wanted->duration_ns ? wanted->delay_ns + wanted->duration_ns : UINT64_MAX;
+}
+
+static bool is_phase_over(const recorder *self)
+{
+    return self->slice_start_ns >= next_edge_ns(self);
+}
+
+static uint64_t slice_due_ns(const recorder *self)
+{
+    uint64_t length_ns = self->slice_start_ns / SLICE_DIVISOR;
+    uint64_t due_ns =
+        self->slice_start_ns + (length_ns > SHORTEST_SLICE_NS ? length_ns : SHORTEST_SLICE_NS);
+    return due_ns < next_edge_ns(self) ? due_ns : next_edge_ns(self);
+}
+
+/* Takes in all events up to a time that is past. False when the stream can take no more. */
+static bool catch_up(recorder *self, uint64_t now_ns)
+{
+    while (!is_phase_over(self) && now_ns > self->slice_start_ns) {
+        uint64_t until_ns = now_ns < next_edge_ns(self) ? now_ns : next_edge_ns(self);
+        drain(self, until_ns);
+        if (until_ns < slice_due_ns(self)) {
+            break;
         }
-        if (tracker_take_stir(self->run)) {
-            wait_ms = SHORTEST_WAIT_MS;
-        } else if (wait_ms < LONGEST_WAIT_MS) {
-            wait_ms *= 2;
+        end_slice(self, until_ns);
+        if (!flush(self)) {
+            return false;
         }
     }
     return true;
 }
 
-static void end_last_slice(recorder *self, pid_t program, const program_end *end)
+/* Returns true when the program or the phase has ended, and false when the stream has failed. */
+static bool follow(recorder *self, int channel)
 {
-    uint64_t end_ns = end->time_ns;
-    self->type->drain(self->state, end_ns, tracker_handle, self->run);
-    event losses = {.kind = EVENT_LOST, .time_ns = end_ns};
-    losses.lost = self->type->untold_losses(self->state);
+    uint64_t pause_ms = SHORTEST_WAIT_MS;
+    while (!is_phase_over(self)) {
+        uint64_t now_ns = elapsed_ns(self);
+        uint64_t due_ms =
+            slice_due_ns(self) > now_ns ? (slice_due_ns(self) - now_ns) / NS_PER_MS + 1 : 0;
+        if (self->type->wait(self->state, channel, (int)(due_ms < pause_ms ? due_ms : pause_ms))) {
+            break;
+        }
+        if (!catch_up(self, elapsed_ns(self))) {
+            return false;
+        }
+        if (tracker_take_stir(self->run)) {
+            pause_ms = SHORTEST_WAIT_MS;
+        } else if (pause_ms < LONGEST_WAIT_MS) {
+            pause_ms *= 2;
+        }
+    }
+    return true;
+}
+
+/* After the phase the program runs on with no sampling at all. */
+static void stop_engine(recorder *self)
+{
+    if (self->state) {
+        self->type->close(self->state);
+        self->state = NULL;
+    }
+}
+
+static void count_last_losses(recorder *self)
+{
+    event losses = {.kind = EVENT_LOST, .lost = self->type->untold_losses(self->state)};
     if (losses.lost) {
         tracker_handle(self->run, &losses);
     }
-    tracker_end_slice(self->run, end_ns);
+}
+
+static void end_last_slice(recorder *self, const program_end *end)
+{
+    uint64_t end_ns = end->time_ns - self->origin_ns;
+    if (self->state && catch_up(self, end_ns) && !is_phase_over(self)) {
+        count_last_losses(self);
+        end_slice(self, end_ns > self->slice_start_ns ? end_ns : self->slice_start_ns);
+    }
+}
+
+static void note_what_is_missing(recorder *self, pid_t program, const program_end *end)
+{
+    uint64_t end_ns = end->time_ns - self->origin_ns;
+    uint64_t delay_ns = self->options->wanted->delay_ns;
+    if (end_ns <= delay_ns) {
+        note(self, NOTE_PHASE_MISSED, self->options->speaks_for_job,
+             text_format("the program ended after %.2f s, before --delay %g had passed, so nothing "
+                         "was recorded. Choose a shorter delay",
+                         clock_seconds(end_ns), clock_seconds(delay_ns)));
+    }
     char *unseen = reach_warning(&self->seen, self->options->command);
     if (unseen) {
-        warn(self, NOTE_RANKS_NOT_SEEN, unseen);
+        note(self, NOTE_RANKS_NOT_SEEN, true, unseen);
     }
     size_t running = tracker_count_running(self->run, program);
     if (running && end->is_known && end->status == 0) {
-        warn(self, "still-running",
+        note(self, "still-running", true,
              text_format("the program ended before %zu of the processes that it started. What they "
                          "did afterwards is not recorded; make it wait for them",
                          running));
@@ -159,7 +256,7 @@ static void finish_copies(recorder *self)
 {
     error err = {0};
     if (self->copies && !keeper_finish(self->copies, &err)) {
-        warn(self, "binary-not-kept",
+        note(self, "binary-not-kept", true,
              text_format("%s. Reports need the original to stay as it is", err.message));
     }
     self->copies = NULL;
@@ -168,11 +265,13 @@ static void finish_copies(recorder *self)
 
 static void finish(recorder *self, pid_t program, const program_end *end)
 {
-    end_last_slice(self, program, end);
+    end_last_slice(self, end);
+    note_what_is_missing(self, program, end);
+    bool is_whole_run = !self->options->wanted->delay_ns && !is_phase_over(self);
     end_record last = {
         .exit_code = WIFEXITED(end->status) ? WEXITSTATUS(end->status) : UNKNOWN,
         .signal = WIFSIGNALED(end->status) ? WTERMSIG(end->status) : UNKNOWN,
-        .waited_cpu_ns = (int64_t)end->cpu_ns,
+        .waited_cpu_ns = is_whole_run ? (int64_t)end->cpu_ns : UNKNOWN,
         .recorder_cpu_ns = clock_now_ns(CLOCK_PROCESS_CPUTIME_ID),
     };
     /* The samples go first: a launcher may kill us while the copies are made. */
@@ -194,10 +293,15 @@ static void record_program(recorder *self, pid_t program, int channel)
                                                .copies = self->copies,
                                                .origin_ns = self->origin_ns,
                                                .place = options->place,
+                                               .stacks = options->wanted->stacks,
+                                               .delay_ns = options->wanted->delay_ns,
                                                .may_use_proc = proc_is_usable(),
                                                .seen = &self->seen});
     companion_say_ready(channel, NULL);
     if (follow(self, channel)) {
+        if (is_phase_over(self)) {
+            stop_engine(self);
+        }
         program_end end = companion_await_end(channel);
         if (end.has_started) {
             finish(self, program, &end);
@@ -217,11 +321,13 @@ void recorder_run(void *context, pid_t program, int channel)
     error err = {0};
     self.state = self.type->open(&(engine_options){.program = program,
                                                    .period_ns = options->period_ns,
+                                                   .stacks = options->wanted->stacks,
                                                    .node = options->node,
                                                    .local_ranks = options->place.local_ranks},
                                  &err);
     if (self.state) {
         self.stream = stream_writer_new(options->stream_fd);
+        add_counters(&self);
         write_start(&self);
         if (stream_writer_flush(self.stream)) {
             record_program(&self, program, channel);
@@ -230,7 +336,8 @@ void recorder_run(void *context, pid_t program, int channel)
                       options->directory, strerror(errno));
         }
         stream_writer_free(self.stream);
-        self.type->close(self.state);
+        stop_engine(&self);
+        text_list_free(&self.counted);
     }
     if (err.message) {
         companion_say_ready(channel, err.message);

@@ -2,6 +2,7 @@
 #ifndef LOOPSCOPE_COLLECT_RECORDER_H
 #define LOOPSCOPE_COLLECT_RECORDER_H
 
+#include "collect/sampling.h"
 #include "collect/supervisor.h"
 #include "machine/host.h"
 #include "store/record.h"
@@ -13,7 +14,9 @@ typedef struct {
     const host *node;
     job_place place;
     uint64_t job;
+    const sampling *wanted;
     uint64_t period_ns;
+    bool speaks_for_job; /* so it gives the warnings that all ranks have */
     bool keeps_binaries;
 } recorder_options;
 

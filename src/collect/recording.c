@@ -131,7 +131,9 @@ static recording_result record_here(const recording_options *options, const host
         .node = node,
         .place = place,
         .job = job,
-        .period_ns = period_draw_ns(options->rate_hz, job),
+        .wanted = &options->wanted,
+        .period_ns = period_draw_ns(options->wanted.rate_hz, job),
+        .speaks_for_job = place.rank <= 0,
         .keeps_binaries = options->keeps_binaries,
     };
     supervisor *running = supervisor_start(

@@ -2,13 +2,14 @@
 #ifndef LOOPSCOPE_COLLECT_RECORDING_H
 #define LOOPSCOPE_COLLECT_RECORDING_H
 
+#include "collect/sampling.h"
 #include "collect/supervisor.h"
 
 typedef struct {
     text_list command;
     const char *directory; /* NULL for a new dated name */
     bool replace;
-    double rate_hz;
+    sampling wanted;
     bool keeps_binaries;
     bool is_quiet;
     /* Starts `rank_command`, then `--job TOKEN -o DIRECTORY -- COMMAND`. Empty to record here. */

@@ -63,7 +63,7 @@ live_thread *task_table_add_thread(task_table *tasks, live_process *process, pid
 
 void task_table_end_thread(task_table *tasks, live_thread *thread, uint64_t time_ns)
 {
-    ledger_stopped(&thread->usage, time_ns);
+    ledger_stopped(&thread->usage, time_ns, false);
     thread->end_ns = (int64_t)time_ns;
     thread->is_written = false;
     index_map_remove(&tasks->thread_by_tid, (uint64_t)thread->tid, 0);
@@ -98,25 +98,26 @@ static void free_process(live_process *process)
 static void free_thread(live_thread *thread)
 {
     free(thread->name);
+    free(thread->allowed_cpus);
     ledger_free(&thread->usage);
     free(thread);
 }
 
-static void write_threads(task_table *tasks, stream_writer *stream)
+static void write_threads(task_table *tasks, stream_writer *stream, bool keeps_usage)
 {
     size_t count = tasks->threads.count;
     tasks->threads.count = 0;
     for (size_t i = 0; i < count; i++) {
         live_thread *thread = tasks->threads.items[i];
         if (!thread->is_written) {
-            thread_record described = {thread->number,        thread->process->number,
-                                       (uint64_t)thread->tid, thread->name,
-                                       thread->start_ns,      thread->end_ns};
+            thread_record described = {
+                thread->number,   thread->process->number, (uint64_t)thread->tid, thread->name,
+                thread->start_ns, thread->end_ns,          thread->allowed_cpus};
             stream_writer_add(stream, &(record){RECORD_THREAD, .thread = described});
             thread->is_written = true;
         }
         if (ledger_has_news(&thread->usage)) {
-            ledger_write(&thread->usage, thread->number, stream);
+            ledger_write(&thread->usage, thread->number, keeps_usage ? stream : NULL);
         }
         if (thread->end_ns == UNKNOWN) {
             list_thread(tasks, thread);
@@ -147,9 +148,9 @@ static void write_processes(task_table *tasks, stream_writer *stream)
     }
 }
 
-void task_table_write(task_table *tasks, stream_writer *stream)
+void task_table_write(task_table *tasks, stream_writer *stream, bool keeps_usage)
 {
-    write_threads(tasks, stream);
+    write_threads(tasks, stream, keeps_usage);
     write_processes(tasks, stream);
 }
 

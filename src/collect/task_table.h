@@ -29,6 +29,7 @@ typedef struct {
     char *name;
     uint64_t start_ns;
     int64_t end_ns;
+    char *allowed_cpus;
     bool is_written;
     ledger usage;
 } live_thread;
@@ -58,8 +59,9 @@ void task_table_end_thread(task_table *tasks, live_thread *thread, uint64_t time
 uint64_t task_table_end_others(task_table *tasks, live_process *process,
                                const live_thread *survivor, uint64_t time_ns);
 
-/* Writes what has changed since the last call, and forgets the tasks that have ended. */
-void task_table_write(task_table *tasks, stream_writer *stream);
+/* Writes what has changed since the last call, and forgets the tasks that have ended.
+ * Without `keeps_usage`, what the threads did in that time is dropped. */
+void task_table_write(task_table *tasks, stream_writer *stream, bool keeps_usage);
 
 void task_table_free(task_table *tasks);
 

@@ -2,10 +2,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/frame_table.h"
 #include "collect/mapped_file.h"
-#include "collect/module_table.h"
-#include "collect/task_table.h"
+#include "collect/stack_walker.h"
+#include "machine/host.h"
 #include "machine/launcher.h"
 #include "machine/proc.h"
 
@@ -14,6 +13,7 @@ struct tracker {
     task_table tasks;
     module_table *modules;
     frame_table frames;
+    stack_walker *walker;
     slice_record slice;
     bool has_gap; /* in this slice */
     bool is_stirring;
@@ -25,11 +25,13 @@ tracker *tracker_new(const tracker_options *options)
     run->options = *options;
     run->modules = module_table_new(options->stream, options->copies);
     run->frames.stream = options->stream;
+    run->walker = stack_walker_new(options->stacks, run->modules, &run->frames);
     return run;
 }
 
 void tracker_free(tracker *run)
 {
+    stack_walker_free(run->walker);
     task_table_free(&run->tasks);
     module_table_free(run->modules);
     frame_table_free(&run->frames);
@@ -189,28 +191,38 @@ static void on_map(tracker *run, const event *next)
     run->is_stirring |= next->map.path[0] == '/' && next->map.path[1] != '/';
 }
 
-static uint32_t intern_frame(tracker *run, const live_process *process, uint32_t caller,
-                             process_address address)
+static bool is_before_phase(const tracker *run)
 {
-    const mapping *found = address_space_find(&process->space, address);
-    uint32_t module = found ? found->module : module_table_special(run->modules, MODULE_UNMAPPED);
-    bool has_offset = found && module_table_is_file(run->modules, module);
-    return frame_table_intern(&run->frames, caller, module_table_publish(run->modules, module),
-                              has_offset ? address - found->start + found->offset : 0);
+    return run->slice.start_ns < run->options.delay_ns;
 }
 
 static void on_sample(tracker *run, const event *next)
 {
     live_thread *thread = running_thread_of(run, next);
     live_process *process = thread->process;
+    const sample_event *sample = &next->sample;
+    /* In the middle of an exec the registers are those of code that is gone. */
+    if (is_before_phase(run) ||
+        (sample->is_in_kernel && !address_space_find(&process->space, sample->frame->pc))) {
+        return;
+    }
     if (process->awaits_environment) {
         read_place(run, process);
         process->awaits_environment = false;
     }
-    if (process->may_scan_maps && !address_space_find(&process->space, next->sample.address)) {
+    if (process->may_scan_maps && !address_space_find(&process->space, sample->frame->pc)) {
         catch_up(run, process);
     }
-    ledger_add_sample(&thread->usage, intern_frame(run, process, NO_INDEX, next->sample.address));
+    ledger_add_sample(&thread->usage, stack_walker_walk(run->walker, thread, next));
+}
+
+static void on_count(tracker *run, const event *next)
+{
+    live_thread *thread = running_thread_of(run, next);
+    if (!is_before_phase(run)) {
+        uint32_t frame = stack_walker_leaf(run->walker, thread->process, next->count.address);
+        ledger_add_count(&thread->usage, next->count.counter, frame, next->count.amount);
+    }
 }
 
 static void on_stop(tracker *run, const event *next)
@@ -225,7 +237,7 @@ static void on_stop(tracker *run, const event *next)
     if (next->kind == EVENT_EXIT) {
         task_table_end_thread(&run->tasks, thread, time_ns);
     } else {
-        ledger_stopped(&thread->usage, time_ns);
+        ledger_stopped(&thread->usage, time_ns, next->is_preempted);
     }
 }
 
@@ -236,7 +248,7 @@ static void on_gap(tracker *run, const event *next)
     for (size_t i = 0; i < run->tasks.threads.count; i++) {
         ledger *usage = &run->tasks.threads.items[i]->usage;
         if (usage->cpu == next->cpu) {
-            ledger_stopped(usage, since_launch(run, next->time_ns));
+            ledger_stopped(usage, since_launch(run, next->time_ns), false);
         }
     }
 }
@@ -259,6 +271,9 @@ void tracker_handle(void *context, const event *next)
     switch (next->kind) {
     case EVENT_SAMPLE:
         on_sample(run, next);
+        break;
+    case EVENT_COUNT:
+        on_count(run, next);
         break;
     case EVENT_MAP:
         on_map(run, next);
@@ -298,6 +313,20 @@ bool tracker_take_stir(tracker *run)
     return was_stirring;
 }
 
+static void note_affinity(live_thread *thread)
+{
+    number_set cpus = {0};
+    host_allowed_cpus(thread->tid, &cpus);
+    char *list = number_set_format(&cpus);
+    if (*list && !text_equal(list, thread->allowed_cpus)) {
+        free(thread->allowed_cpus);
+        thread->allowed_cpus = text_copy(list);
+        thread->is_written = false;
+    }
+    free(list);
+    ARRAY_FREE(&cpus);
+}
+
 static void settle_cpu_time(tracker *run, live_thread *thread, uint64_t time_ns)
 {
     ledger_advance(&thread->usage, since_launch(run, time_ns));
@@ -306,6 +335,7 @@ static void settle_cpu_time(tracker *run, live_thread *thread, uint64_t time_ns)
         uint64_t scheduler_ns = proc_thread_cpu_ns(thread->process->pid, thread->tid);
         if (scheduler_ns) {
             ledger_correct(&thread->usage, scheduler_ns, clock_now_ns(CLOCK_MONOTONIC) - time_ns);
+            note_affinity(thread);
         }
     }
 }
@@ -330,8 +360,10 @@ void tracker_end_slice(tracker *run, uint64_t time_ns)
         settle_cpu_time(run, run->tasks.threads.items[i], time_ns);
     }
     run->slice.end_ns = since_launch(run, time_ns);
-    stream_writer_add(run->options.stream, &(record){RECORD_SLICE, .slice = run->slice});
-    task_table_write(&run->tasks, run->options.stream);
+    if (!is_before_phase(run)) {
+        stream_writer_add(run->options.stream, &(record){RECORD_SLICE, .slice = run->slice});
+    }
+    task_table_write(&run->tasks, run->options.stream, !is_before_phase(run));
     release_files(run);
     run->slice = (slice_record){.start_ns = run->slice.end_ns};
     run->has_gap = false;

@@ -5,6 +5,7 @@
 #include "collect/event.h"
 #include "collect/keeper.h"
 #include "collect/reach.h"
+#include "collect/sampling.h"
 #include "store/stream_writer.h"
 
 typedef struct tracker tracker;
@@ -14,6 +15,8 @@ typedef struct {
     keeper *copies;     /* or NULL */
     uint64_t origin_ns; /* the launch, on the clock of the events */
     job_place place;    /* the recorder's own, which the program inherits */
+    stacks_mode stacks;
+    uint64_t delay_ns; /* slices that end by then keep no samples and no CPU time */
     bool may_use_proc;
     reach *seen; /* learns of each program and place */
 } tracker_options;

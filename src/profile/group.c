@@ -70,7 +70,9 @@ static group make_group(group_level level, grouped_thread *members, size_t count
                   .member_count = count,
                   .working_count = mark_working(members, count),
                   .engine = members[0].recorder->engine,
-                  .has_stacks = true};
+                  .has_stacks = true,
+                  .events = UINT32_MAX,
+                  .from_s = INFINITY};
     index_map recorders = {0};
     for (size_t i = 0; i < count; i++) {
         const profile_recorder *recorder = members[i].recorder;
@@ -82,6 +84,9 @@ static group make_group(group_level level, grouped_thread *members, size_t count
             made.rate_hz += 1 / recorder->period_s;
             made.engine = recorder->engine == made.engine ? made.engine : "mixed";
             made.has_stacks &= recorder->has_stacks;
+            made.events &= recorder->events;
+            made.from_s = recorder->wall_ns ? fmin(made.from_s, clock_seconds(recorder->from_ns))
+                                            : made.from_s;
         }
     }
     made.rate_hz /= (double)recorders.count;
@@ -96,7 +101,9 @@ grouping grouping_make(const profile *loaded, group_level level, const number_se
     for (size_t i = 0; i < loaded->threads.count; i++) {
         const profile_thread *thread = &loaded->threads.items[i];
         const profile_process *process = profile_process_of(loaded, thread);
-        if (!ranks || number_set_contains(ranks, (uint64_t)process->rank)) {
+        bool has_lived =
+            thread->end_ns > thread->start_ns || thread->cpu_ns || thread->sample_count;
+        if (has_lived && (!ranks || number_set_contains(ranks, (uint64_t)process->rank))) {
             ARRAY_PUSH(&made.members, (grouped_thread){thread, process,
                                                        profile_recorder_of(loaded, thread), false});
         }
@@ -117,4 +124,19 @@ void grouping_free(grouping *made)
 {
     ARRAY_FREE(&made->groups);
     ARRAY_FREE(&made->members);
+}
+
+stack_census group_count_stacks(const profile *loaded, const group *threads)
+{
+    stack_census census = {0};
+    for (size_t i = 0; i < threads->member_count; i++) {
+        const profile_thread *thread = threads->members[i].thread;
+        for (size_t j = 0; j < thread->samples.count; j++) {
+            const profile_frame *frame = &loaded->frames.items[thread->samples.items[j].frame];
+            census.by_truncation[frame->cut] += thread->samples.items[j].count;
+            census.inferred +=
+                frame->is_inferred && !frame->cut ? thread->samples.items[j].count : 0;
+        }
+    }
+    return census;
 }

@@ -29,6 +29,8 @@ typedef struct {
     double rate_hz;     /* the mean over its recorders */
     const char *engine; /* or "mixed" */
     bool has_stacks;
+    uint32_t events; /* a bit for each event that all its recorders counted */
+    double from_s;
 } group;
 
 typedef struct {
@@ -39,6 +41,14 @@ typedef struct {
 /* `ranks` keeps only those ranks, unless it is NULL. That may leave no group. */
 grouping grouping_make(const profile *loaded, group_level level, const number_set *ranks);
 void grouping_free(grouping *made);
+
+/* Samples by the state of their stacks. */
+typedef struct {
+    uint64_t by_truncation[TRUNCATION_COUNT]; /* the complete ones are under TRUNCATED_NOT */
+    uint64_t inferred; /* those of the complete ones that needed a live read */
+} stack_census;
+
+stack_census group_count_stacks(const profile *loaded, const group *threads);
 
 double grouped_thread_sampled_s(const grouped_thread *member);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/passes.h"
+#include "profile/stack_merger.h"
 #include "store/stream_reader.h"
 
 enum { NOTE_LIMIT = 100 };
@@ -18,17 +19,19 @@ typedef struct {
     uint32_t sve_bits;
     size_t first_process;
     size_t first_thread;
-    index_list modules;
-    index_list frames;
+    index_list events;
+    bool has_slice;
+    bool is_selected;         /* the latest slice */
     index_list thread_counts; /* for each of its processes */
     index_map samples_by_thread_and_frame;
+    index_map counts_by_thread_and_frame;
 } stream_state;
 
 typedef struct {
     profile *loaded;
-    index_map module_by_identity;
-    index_map site_by_place;
-    index_map frame_by_caller_and_site;
+    const profile_options *options;
+    stack_merger *stacks;
+    uint64_t recorded_until_ns;
     stream_state stream;
 } merger;
 
@@ -44,6 +47,26 @@ static bool keep_place(merger *self, const job_place *place, job_place *kept)
     return place->rank < NUMBER_SET_LIMIT && place->ranks <= NUMBER_SET_LIMIT;
 }
 
+static bool merge_events(merger *self, record_texts names, profile_recorder *recorder)
+{
+    text_list *known = &self->loaded->events;
+    for (size_t i = 0; i < names.count; i++) {
+        uint32_t index = 0;
+        while (index < known->count && !text_equal(known->items[index], names.items[i])) {
+            index++;
+        }
+        if (index == EVENT_LIMIT) {
+            return false;
+        }
+        if (index == known->count) {
+            text_list_add(known, names.items[i]);
+        }
+        ARRAY_PUSH(&self->stream.events, index);
+        recorder->events |= 1U << index;
+    }
+    return true;
+}
+
 static bool merge_start(merger *self, const start_record *start)
 {
     profile *loaded = self->loaded;
@@ -52,11 +75,13 @@ static bool merge_start(merger *self, const start_record *start)
         .node = keep(self, start->host),
         .engine = keep(self, start->engine),
         .allowed_cpus = keep(self, start->allowed_cpus),
+        .online_cpus = keep(self, start->online_cpus),
+        .samples_kernel = start->samples_kernel,
         .period_s = clock_seconds(start->period_ns),
         .has_stacks = !text_equal(start->stacks, "off"),
     };
     if (!keep_place(self, &start->place, &recorder.place) || start->period_ns == 0 ||
-        start->period_ns > TIME_LIMIT_NS) {
+        start->period_ns > TIME_LIMIT_NS || !merge_events(self, start->events, &recorder)) {
         return false;
     }
     for (size_t i = 0; loaded->recorders.count == 0 && i < start->command.count; i++) {
@@ -66,65 +91,6 @@ static bool merge_start(merger *self, const start_record *start)
     loaded->keeps_binaries |= start->keeps_binaries;
     self->stream.has_started = true;
     self->stream.sve_bits = (uint32_t)start->sve_bits;
-    return true;
-}
-
-static const char *module_name(merger *self, const module_record *module)
-{
-    switch (module->kind) {
-    case MODULE_FILE:
-        return keep(self, text_base_name(module->path));
-    case MODULE_ANONYMOUS:
-        return "[anonymous]";
-    default:
-        return NULL;
-    }
-}
-
-/* One build is one module, on any node and under any name. */
-static bool merge_module(merger *self, const module_record *module)
-{
-    profile *loaded = self->loaded;
-    const char *identity = *module->identity ? keep(self, module->identity) : NULL;
-    const char *path = keep(self, module->path);
-    uint32_t fresh = (uint32_t)loaded->modules.count;
-    uint32_t index = index_map_intern(&self->module_by_identity,
-                                      (uintptr_t)(identity ? identity : path), module->kind, fresh);
-    if (index == fresh) {
-        ARRAY_PUSH(&loaded->modules,
-                   (profile_module){.kind = (module_kind)module->kind,
-                                    .name = module_name(self, module),
-                                    .path = path,
-                                    .identity = identity,
-                                    .sources.built_unix_ns = module->modified_unix_ns,
-                                    .sve_bits = self->stream.sve_bits});
-    }
-    loaded->modules.items[index].is_program |= module->is_program;
-    ARRAY_PUSH(&self->stream.modules, index);
-    return true;
-}
-
-static bool merge_frame(merger *self, const frame_record *frame)
-{
-    profile *loaded = self->loaded;
-    index_list *frames = &self->stream.frames;
-    if (frame->module >= self->stream.modules.count || frame->caller_distance > frames->count) {
-        return false;
-    }
-    uint32_t module = self->stream.modules.items[frame->module];
-    uint32_t fresh = (uint32_t)loaded->sites.count;
-    uint32_t site = index_map_intern(&self->site_by_place, frame->offset, module, fresh);
-    if (site == fresh) {
-        ARRAY_PUSH(&loaded->sites, (profile_site){module, frame->offset, 0, NO_INDEX, NO_INDEX});
-    }
-    uint32_t caller =
-        frame->caller_distance ? frames->items[frames->count - frame->caller_distance] : NO_INDEX;
-    fresh = (uint32_t)loaded->frames.count;
-    uint32_t index = index_map_intern(&self->frame_by_caller_and_site, caller, site, fresh);
-    if (index == fresh) {
-        ARRAY_PUSH(&loaded->frames, (profile_frame){caller, site});
-    }
-    ARRAY_PUSH(frames, index);
     return true;
 }
 
@@ -171,7 +137,8 @@ static bool merge_thread(merger *self, const thread_record *described)
     thread->tid = (int64_t)described->tid;
     thread->name = keep(self, described->name);
     thread->start_ns = described->start_ns;
-    thread->end_ns = described->end_ns;
+    thread->end_ns = described->end_ns == UNKNOWN ? UINT64_MAX : (uint64_t)described->end_ns;
+    thread->allowed_cpus = *described->allowed_cpus ? keep(self, described->allowed_cpus) : NULL;
     return true;
 }
 
@@ -181,12 +148,23 @@ static bool merge_slice(merger *self, const slice_record *slice)
     if (slice->end_ns < slice->start_ns || slice->end_ns > TIME_LIMIT_NS) {
         return false;
     }
-    recorder->wall_ns = slice->end_ns;
-    recorder->lost_records += slice->lost_records;
-    recorder->throttles += slice->throttles;
+    const profile_options *options = self->options;
+    uint64_t middle_ns = (slice->start_ns + slice->end_ns) / 2;
+    self->stream.is_selected =
+        middle_ns >= options->from_ns && (!options->to_ns || middle_ns <= options->to_ns);
+    self->recorded_until_ns =
+        slice->end_ns > self->recorded_until_ns ? slice->end_ns : self->recorded_until_ns;
+    if (self->stream.is_selected) {
+        recorder->from_ns = self->stream.has_slice ? recorder->from_ns : slice->start_ns;
+        recorder->wall_ns += slice->end_ns - slice->start_ns;
+        recorder->lost_records += slice->lost_records;
+        recorder->throttles += slice->throttles;
+        self->stream.has_slice = true;
+    }
     return true;
 }
 
+/* Until the stream's end, the frames here are the stream's own. */
 static void add_samples(merger *self, uint64_t thread_number, uint32_t frame, uint32_t count)
 {
     profile_thread *thread =
@@ -202,47 +180,96 @@ static void add_samples(merger *self, uint64_t thread_number, uint32_t frame, ui
     thread->sample_count += count;
 }
 
-static bool merge_usage(merger *self, const usage_record *usage)
+/* The thread of a record whose frames all exist, or NULL. */
+static profile_thread *checked_thread(merger *self, uint64_t number, frame_counts counts)
 {
     profile *loaded = self->loaded;
-    const stream_state *stream = &self->stream;
-    if (usage->thread >= loaded->threads.count - stream->first_thread ||
-        usage->cpu_ns > TIME_LIMIT_NS) {
+    for (size_t i = 0; i < counts.count; i++) {
+        if (!stack_merger_has_frame(self->stacks, counts.items[i].frame)) {
+            return NULL;
+        }
+    }
+    size_t first = self->stream.first_thread;
+    return number < loaded->threads.count - first ? &loaded->threads.items[first + number] : NULL;
+}
+
+static bool merge_usage(merger *self, const usage_record *usage)
+{
+    profile_thread *thread = checked_thread(self, usage->thread, usage->samples);
+    if (!thread || usage->cpu_ns > TIME_LIMIT_NS || usage->preempted_ns > TIME_LIMIT_NS) {
         return false;
+    }
+    self->loaded->processes.items[thread->process].cpu_ns += usage->cpu_ns;
+    if (!self->stream.is_selected) {
+        return true;
     }
     for (size_t i = 0; i < usage->samples.count; i++) {
         const frame_count *samples = &usage->samples.items[i];
-        if (samples->frame >= stream->frames.count || samples->count > UINT32_MAX) {
+        if (samples->count > UINT32_MAX) {
             return false;
         }
-        add_samples(self, usage->thread, stream->frames.items[samples->frame],
-                    (uint32_t)samples->count);
+        add_samples(self, usage->thread, (uint32_t)samples->frame, (uint32_t)samples->count);
     }
-    profile_thread *thread = &loaded->threads.items[stream->first_thread + usage->thread];
     thread->cpu_ns += usage->cpu_ns;
-    loaded->processes.items[thread->process].cpu_ns += usage->cpu_ns;
+    thread->preempted_ns += usage->preempted_ns;
     thread->migrations += usage->migrations;
-    return !*usage->new_cpus || number_set_parse(&thread->cpus, usage->new_cpus);
+    return !*usage->cpus || number_set_parse(&thread->cpus, usage->cpus);
 }
 
-/* The kernel goes on working for a thread after its last event, to free its memory. That time is
- * known only as a sum, from rusage, and goes to the first thread as time with no samples. */
-static bool merge_end(merger *self, const end_record *end)
+static bool merge_counts(merger *self, const counts_record *counted)
+{
+    profile_thread *thread = checked_thread(self, counted->thread, counted->counts);
+    if (!thread || counted->event >= self->stream.events.count) {
+        return false;
+    }
+    uint32_t event = self->stream.events.items[counted->event];
+    for (size_t i = 0; self->stream.is_selected && i < counted->counts.count; i++) {
+        const frame_count *next = &counted->counts.items[i];
+        uint32_t fresh = (uint32_t)thread->counts.count;
+        uint32_t index = index_map_intern(&self->stream.counts_by_thread_and_frame, counted->thread,
+                                          next->frame << 32 | event, fresh);
+        if (index == fresh) {
+            ARRAY_PUSH(&thread->counts, (profile_count){(uint32_t)next->frame, event, 0});
+        }
+        thread->counts.items[index].count += next->count;
+    }
+    return true;
+}
+
+/* The kernel goes on working for a thread after its last event, to free its memory. Only the sum
+ * of that is known, from rusage. The processes share it by their CPU time, as time with no samples
+ * on their first threads. */
+static void share_out_remainder(merger *self, uint64_t waited_ns)
 {
     profile *loaded = self->loaded;
-    profile_recorder *recorder = ARRAY_LAST(&loaded->recorders);
-    recorder->has_ended = true;
-    recorder->end = *end;
     uint64_t counted_ns = 0;
     for (size_t i = self->stream.first_process; i < loaded->processes.count; i++) {
         counted_ns += loaded->processes.items[i].cpu_ns;
     }
-    if (loaded->threads.count > self->stream.first_thread && end->waited_cpu_ns > 0 &&
-        (uint64_t)end->waited_cpu_ns > counted_ns) {
-        profile_thread *first = &loaded->threads.items[self->stream.first_thread];
-        first->cpu_ns += (uint64_t)end->waited_cpu_ns - counted_ns;
+    double ratio = counted_ns && waited_ns > counted_ns
+                       ? (double)(waited_ns - counted_ns) / (double)counted_ns
+                       : 0;
+    for (size_t i = self->stream.first_thread; i < loaded->threads.count; i++) {
+        profile_thread *thread = &loaded->threads.items[i];
+        if (thread->ordinal == 0) {
+            thread->cpu_ns +=
+                (uint64_t)(ratio * (double)profile_process_of(loaded, thread)->cpu_ns);
+        }
     }
-    return end->exit_code <= UINT8_MAX && end->signal <= UINT8_MAX;
+}
+
+static bool merge_end(merger *self, const end_record *end)
+{
+    profile_recorder *recorder = ARRAY_LAST(&self->loaded->recorders);
+    if (recorder->has_ended || end->exit_code > UINT8_MAX || end->signal > UINT8_MAX) {
+        return false;
+    }
+    recorder->has_ended = true;
+    recorder->end = *end;
+    if (end->waited_cpu_ns != UNKNOWN && self->stream.is_selected && recorder->from_ns == 0) {
+        share_out_remainder(self, (uint64_t)end->waited_cpu_ns);
+    }
+    return true;
 }
 
 static bool merge_note(merger *self, const note_record *note)
@@ -263,9 +290,11 @@ static bool merge_record(void *context, const record *next)
     case RECORD_START:
         return merge_start(self, &next->start);
     case RECORD_MODULE:
-        return merge_module(self, &next->module);
+        return stack_merger_add_module(self->stacks, &next->module, self->stream.sve_bits);
     case RECORD_FRAME:
-        return merge_frame(self, &next->frame);
+        return stack_merger_add_frame(self->stacks, &next->frame);
+    case RECORD_LINK:
+        return stack_merger_add_link(self->stacks, &next->link);
     case RECORD_PROCESS:
         return merge_process(self, &next->process);
     case RECORD_THREAD:
@@ -274,6 +303,8 @@ static bool merge_record(void *context, const record *next)
         return merge_slice(self, &next->slice);
     case RECORD_USAGE:
         return merge_usage(self, &next->usage);
+    case RECORD_COUNTS:
+        return merge_counts(self, &next->counts);
     case RECORD_NOTE:
         return merge_note(self, &next->note);
     case RECORD_END:
@@ -283,12 +314,34 @@ static bool merge_record(void *context, const record *next)
     }
 }
 
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static void finish_thread(merger *self, profile_thread *thread)
+{
+    for (size_t i = 0; i < thread->samples.count; i++) {
+        uint32_t *frame = &thread->samples.items[i].frame;
+        *frame = stack_merger_resolve(self->stacks, *frame);
+    }
+    for (size_t i = 0; i < thread->counts.count; i++) {
+        uint32_t *frame = &thread->counts.items[i].frame;
+        *frame = stack_merger_resolve(self->stacks, *frame);
+    }
+    const profile_recorder *recorder = profile_recorder_of(self->loaded, thread);
+    uint64_t to_ns = recorder->from_ns + recorder->wall_ns;
+    thread->start_ns = clamp(thread->start_ns, recorder->from_ns, to_ns);
+    thread->end_ns = clamp(thread->end_ns, thread->start_ns, to_ns);
+}
+
 static bool merge_stream(merger *self, const char *path, error *err)
 {
     profile *loaded = self->loaded;
     self->stream = (stream_state){.path = path,
                                   .first_process = loaded->processes.count,
                                   .first_thread = loaded->threads.count};
+    stack_merger_start_stream(self->stacks);
     stream_outcome outcome = stream_read(path, merge_record, self, err);
     if (outcome == STREAM_DAMAGED) {
         loaded->is_complete = false;
@@ -297,31 +350,51 @@ static bool merge_stream(merger *self, const char *path, error *err)
                      err->message);
         error_clear(err);
     }
-    ARRAY_FREE(&self->stream.modules);
-    ARRAY_FREE(&self->stream.frames);
+    for (size_t i = self->stream.first_thread; i < loaded->threads.count; i++) {
+        finish_thread(self, &loaded->threads.items[i]);
+    }
+    ARRAY_FREE(&self->stream.events);
+    index_map_free(&self->stream.counts_by_thread_and_frame);
     ARRAY_FREE(&self->stream.thread_counts);
     index_map_free(&self->stream.samples_by_thread_and_frame);
     return outcome != STREAM_REFUSED;
 }
 
-bool profile_merge_streams(profile *loaded, const text_list *paths, error *err)
+static bool explain_emptiness(const merger *self, error *err)
 {
-    merger self = {.loaded = loaded};
+    const profile *loaded = self->loaded;
+    if (self->recorded_until_ns && (self->options->from_ns || self->options->to_ns)) {
+        return error_set(err,
+                         "--from and --to select nothing: %s has data up to %.2f s, in slices of "
+                         "0.1 s or more. Widen the span",
+                         loaded->directory, clock_seconds(self->recorded_until_ns));
+    }
+    for (size_t i = 0; i < loaded->warnings.count; i++) {
+        const profile_warning *warning = &loaded->warnings.items[i];
+        if (text_equal(warning->code, "damaged-stream") ||
+            text_equal(warning->code, NOTE_PHASE_MISSED)) {
+            return error_set(err, "%s", warning->message);
+        }
+    }
+    return error_set(err,
+                     "nothing was recorded yet in %s. The run is still starting, or was killed in "
+                     "its first moments",
+                     loaded->directory);
+}
+
+bool profile_merge_streams(profile *loaded, const text_list *paths, const profile_options *options,
+                           error *err)
+{
+    merger self = {.loaded = loaded, .options = options, .stacks = stack_merger_new(loaded)};
     loaded->is_complete = true;
     bool is_read = true;
     for (size_t i = 0; is_read && i < paths->count; i++) {
         is_read = merge_stream(&self, paths->items[i], err);
     }
-    index_map_free(&self.module_by_identity);
-    index_map_free(&self.site_by_place);
-    index_map_free(&self.frame_by_caller_and_site);
-    if (is_read && loaded->threads.count == 0) {
-        return !loaded->is_complete
-                   ? error_set(err, "%s", ARRAY_LAST(&loaded->warnings)->message)
-                   : error_set(err,
-                               "nothing was recorded yet in %s. The run is still starting, or was "
-                               "killed in its first moments",
-                               loaded->directory);
+    stack_merger_free(self.stacks);
+    bool has_time = false;
+    for (size_t i = 0; i < loaded->threads.count; i++) {
+        has_time |= loaded->threads.items[i].end_ns > loaded->threads.items[i].start_ns;
     }
-    return is_read;
+    return is_read && (has_time || explain_emptiness(&self, err));
 }

@@ -5,7 +5,8 @@
 #include "profile/profile.h"
 
 /* Fills recorders, processes, threads, modules, sites and frames. */
-bool profile_merge_streams(profile *loaded, const text_list *paths, error *err);
+bool profile_merge_streams(profile *loaded, const text_list *paths, const profile_options *options,
+                           error *err);
 
 /* Decides which processes are ranks, and which are helpers. */
 void profile_assign_ranks(profile *loaded);

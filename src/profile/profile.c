@@ -22,7 +22,7 @@ profile *profile_load(const profile_options *options, error *err)
     text_list paths = {0};
     bool is_read = experiment_list_streams(options->directory, &paths, err);
     ARRAY_SORT(&paths, compare_stream_names);
-    is_read = is_read && profile_merge_streams(loaded, &paths, err);
+    is_read = is_read && profile_merge_streams(loaded, &paths, options, err);
     text_list_free(&paths);
     if (!is_read) {
         profile_free(loaded);
@@ -43,6 +43,7 @@ void profile_free(profile *loaded)
     }
     for (size_t i = 0; i < loaded->threads.count; i++) {
         ARRAY_FREE(&loaded->threads.items[i].samples);
+        ARRAY_FREE(&loaded->threads.items[i].counts);
         ARRAY_FREE(&loaded->threads.items[i].cpus);
     }
     for (size_t i = 0; i < loaded->modules.count; i++) {
@@ -53,6 +54,7 @@ void profile_free(profile *loaded)
         }
     }
     text_list_free(&loaded->command);
+    text_list_free(&loaded->events);
     ARRAY_FREE(&loaded->recorders);
     ARRAY_FREE(&loaded->processes);
     ARRAY_FREE(&loaded->threads);

@@ -53,6 +53,9 @@ typedef struct {
 typedef struct {
     uint32_t caller;
     uint32_t site;
+    uint8_t cut;       /* a `truncation`: whether, and why, the stack lacks its outer part */
+    bool is_inferred;  /* some of its callers were read from the live stack */
+    bool is_in_kernel; /* the kernel was working for the site */
 } profile_frame;
 
 typedef struct {
@@ -60,10 +63,15 @@ typedef struct {
     const char *node;
     const char *engine;
     const char *allowed_cpus;
+    const char *online_cpus;
     job_place place;
     double period_s;
     bool has_stacks;
+    bool samples_kernel;
+    /* The span of the slices that were read. */
+    uint64_t from_ns;
     uint64_t wall_ns;
+    uint32_t events; /* a bit for each of the profile's events that it counted */
     uint64_t lost_records;
     uint64_t throttles;
     bool has_ended;
@@ -77,9 +85,9 @@ typedef struct {
     const char *program;
     job_place place; /* as recorded: helpers have their rank's */
     bool uses_mpi;
-    uint64_t cpu_ns;
-    int64_t rank;   /* UNKNOWN unless this very process is the rank */
-    bool is_helper; /* a launcher, a shell or a rank's child: left out of means */
+    uint64_t cpu_ns; /* over the whole recording */
+    int64_t rank;    /* UNKNOWN unless this very process is the rank */
+    bool is_helper;  /* a launcher, a shell or a rank's child: left out of means */
 } profile_process;
 
 typedef struct {
@@ -88,17 +96,27 @@ typedef struct {
 } profile_samples;
 
 typedef struct {
+    uint32_t frame;
+    uint32_t event;
+    uint64_t count;
+} profile_count;
+
+typedef struct {
     uint32_t process;
     uint32_t ordinal; /* in its process, by start: 0 is the main thread */
     int64_t tid;
     const char *name;
+    /* Its life within its recorder's span. */
     uint64_t start_ns;
-    int64_t end_ns;
+    uint64_t end_ns;
+    const char *allowed_cpus; /* NULL if it was too short-lived to tell */
     uint64_t cpu_ns;
+    uint64_t preempted_ns;
     uint64_t migrations;
     number_set cpus;
     uint64_t sample_count;
     ARRAY(profile_samples) samples;
+    ARRAY(profile_count) counts;
 } profile_thread;
 
 typedef struct {
@@ -109,6 +127,7 @@ typedef struct {
 typedef struct {
     const char *directory;
     text_list command;
+    text_list events; /* at most EVENT_LIMIT */
     bool keeps_binaries;
     bool is_complete;
     bool lacks_ranks;                  /* one of the reasons for not being so */
@@ -128,6 +147,9 @@ typedef struct {
     const char *directory;
     const text_list *debug_roots;  /* or NULL */
     const text_list *source_moves; /* OLD=NEW; or NULL. It must outlive the profile */
+    /* Only the slices whose middle is in this span. `to_ns` is 0 for no end. */
+    uint64_t from_ns;
+    uint64_t to_ns;
 } profile_options;
 
 /* Returns NULL and fills `err` when there is nothing to show. Lesser faults become warnings. */

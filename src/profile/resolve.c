@@ -36,7 +36,12 @@ static uint32_t unknown_row(resolver *self, uint32_t module)
     uint32_t row = index_map_intern(&self->unknown_row_by_module, module, 0, fresh);
     return row != fresh
                ? row
-               : add_row(self->loaded, (profile_function){.module = module, .name = "[unknown]"});
+               : add_row(self->loaded,
+                         (profile_function){.module = module,
+                                            .name = self->loaded->modules.items[module].kind ==
+                                                            MODULE_TRUNCATED
+                                                        ? "[truncated]"
+                                                        : "[unknown]"});
 }
 
 /* Clones share a row. With no source position, two static functions of one name do not. */

@@ -64,6 +64,14 @@ static json_t *run_value(const report *made)
                                                   "message", text_value(warning->message)));
     }
     json_t *run = add_cells(json_pack("{so}", "command", command), &made->run, 0);
+    json_t *truncated = json_array();
+    for (size_t i = 0; i < made->truncated.count; i++) {
+        const truncation_count *cause = &made->truncated.items[i];
+        json_array_append_new(truncated,
+                              json_pack("{ss,sI,ss}", "cause", cause->name, "samples",
+                                        (json_int_t)cause->samples, "remedy", cause->remedy));
+    }
+    json_object_set_new(run, "truncated_stacks", truncated);
     json_object_set_new(run, "warnings", warnings);
     return run;
 }

@@ -124,10 +124,31 @@ static cell lost_samples(const row_source *row)
     return cell_integer((int64_t)lost);
 }
 
+static cell share_of_stacks(const row_source *row, uint64_t count)
+{
+    return row->threads->has_stacks ? cell_real(100 * (double)count / (double)row->threads->samples)
+                                    : UNKNOWN_CELL;
+}
+
 static cell complete_stacks_pct(const row_source *row)
 {
-    (void)row;
-    return UNKNOWN_CELL;
+    return share_of_stacks(
+        row, group_count_stacks(row->loaded, row->threads).by_truncation[TRUNCATED_NOT]);
+}
+
+static cell inferred_stacks_pct(const row_source *row)
+{
+    return share_of_stacks(row, group_count_stacks(row->loaded, row->threads).inferred);
+}
+
+static cell from_s(const row_source *row)
+{
+    return cell_real(row->threads->from_s);
+}
+
+static cell kernel_sampled(const row_source *row)
+{
+    return cell_flag(first_of(row)->recorder->samples_kernel);
 }
 
 const column COLUMN_WALL_S = {.key = "wall_s", .read = wall_s};
@@ -158,6 +179,9 @@ static const column *const RUN_COLUMNS[] = {KEY("complete", complete),
                                             &SAMPLES,
                                             KEY("lost_samples", lost_samples),
                                             KEY("complete_stacks_pct", complete_stacks_pct),
+                                            KEY("inferred_stacks_pct", inferred_stacks_pct),
+                                            KEY("kernel_sampled", kernel_sampled),
+                                            KEY("from_s", from_s),
                                             NULL};
 
 bool facts_is_address_key(const char *key)

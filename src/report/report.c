@@ -34,8 +34,10 @@ report *report_new(profile *loaded, const report_options *options, error *err)
     made->groups = made->by_level.groups.items;
     made->group_count = made->by_level.groups.count;
     made->run = facts_of_run(loaded, made->whole);
+    made->truncated = truncations_count(loaded, made->whole);
     made->shared = made->shown ? made->shown->open(loaded) : NULL;
     trust_add_warnings(loaded, made->whole);
+    truncations_warn(loaded, made->whole, &made->truncated);
     return made;
 }
 
@@ -46,6 +48,7 @@ void report_free(report *made)
             made->shown->close(made->shared);
         }
         table_free(&made->run);
+        ARRAY_FREE(&made->truncated);
         grouping_free(&made->cluster);
         grouping_free(&made->by_level);
         free(made);

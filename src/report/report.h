@@ -2,6 +2,7 @@
 #ifndef LOOPSCOPE_REPORT_REPORT_H
 #define LOOPSCOPE_REPORT_REPORT_H
 
+#include "report/truncations.h"
 #include "report/view.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     const group *groups;
     size_t group_count;
     table run;
+    truncation_counts truncated;
     /* Private. */
     grouping cluster;
     grouping by_level;

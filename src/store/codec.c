@@ -108,6 +108,8 @@ static void start_fields(codec *way, start_record *start)
     text(way, &start->allowed_cpus);
     number(way, &start->sve_bits);
     flag(way, &start->keeps_binaries);
+    flag(way, &start->samples_kernel);
+    texts(way, &start->events, &way->storage->events);
 }
 
 static void module_fields(codec *way, module_record *module)
@@ -124,6 +126,12 @@ static void frame_fields(codec *way, frame_record *frame)
     number(way, &frame->caller_distance);
     number(way, &frame->module);
     number(way, &frame->offset);
+}
+
+static void link_fields(codec *way, link_record *link)
+{
+    number(way, &link->number);
+    number(way, &link->frame);
 }
 
 static void process_fields(codec *way, process_record *process)
@@ -144,6 +152,7 @@ static void thread_fields(codec *way, thread_record *thread)
     text(way, &thread->name);
     number(way, &thread->start_ns);
     optional(way, &thread->end_ns);
+    text(way, &thread->allowed_cpus);
 }
 
 static void slice_fields(codec *way, slice_record *slice)
@@ -158,9 +167,17 @@ static void usage_fields(codec *way, usage_record *usage)
 {
     number(way, &usage->thread);
     number(way, &usage->cpu_ns);
+    number(way, &usage->preempted_ns);
     number(way, &usage->migrations);
-    text(way, &usage->new_cpus);
+    text(way, &usage->cpus);
     counts(way, &usage->samples, &way->storage->samples);
+}
+
+static void counts_fields(codec *way, counts_record *counted)
+{
+    number(way, &counted->thread);
+    number(way, &counted->event);
+    counts(way, &counted->counts, &way->storage->samples);
 }
 
 static void note_fields(codec *way, note_record *note)
@@ -189,6 +206,9 @@ static void fields(codec *way, record *any)
     case RECORD_FRAME:
         frame_fields(way, &any->frame);
         break;
+    case RECORD_LINK:
+        link_fields(way, &any->link);
+        break;
     case RECORD_PROCESS:
         process_fields(way, &any->process);
         break;
@@ -200,6 +220,9 @@ static void fields(codec *way, record *any)
         break;
     case RECORD_USAGE:
         usage_fields(way, &any->usage);
+        break;
+    case RECORD_COUNTS:
+        counts_fields(way, &any->counts);
         break;
     case RECORD_NOTE:
         note_fields(way, &any->note);
@@ -230,6 +253,7 @@ void codec_storage_free(codec_storage *storage)
 {
     ARRAY_FREE(&storage->command);
     ARRAY_FREE(&storage->environment);
+    ARRAY_FREE(&storage->events);
     ARRAY_FREE(&storage->samples);
 }
 

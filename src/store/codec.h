@@ -26,6 +26,7 @@ typedef ARRAY(frame_count) frame_count_array;
 typedef struct {
     text_views command;
     text_views environment;
+    text_views events;
     frame_count_array samples;
 } codec_storage;
 

@@ -9,7 +9,7 @@
 
 #include "base/address.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, EVENT_LIMIT = 8 };
 
 /* The value of an optional number (an int64_t below) that is not known. */
 enum { UNKNOWN = -1 };
@@ -19,12 +19,14 @@ typedef enum {
     RECORD_START = 1,
     RECORD_MODULE = 2,
     RECORD_FRAME = 3,
-    RECORD_PROCESS = 4,
-    RECORD_THREAD = 5,
-    RECORD_SLICE = 6,
-    RECORD_USAGE = 7,
-    RECORD_NOTE = 8,
-    RECORD_END = 9,
+    RECORD_LINK = 4,
+    RECORD_PROCESS = 5,
+    RECORD_THREAD = 6,
+    RECORD_SLICE = 7,
+    RECORD_USAGE = 8,
+    RECORD_COUNTS = 9,
+    RECORD_NOTE = 10,
+    RECORD_END = 11,
     RECORD_KIND_LIMIT,
 } record_kind;
 
@@ -64,13 +66,34 @@ typedef struct {
     const char *allowed_cpus;
     uint64_t sve_bits; /* 0 without SVE */
     bool keeps_binaries;
+    bool samples_kernel;
+    record_texts events; /* the names of those that are counted */
 } start_record;
 
 typedef enum {
     MODULE_FILE = 0,
     MODULE_ANONYMOUS = 1, /* executable memory with no file behind it */
     MODULE_UNMAPPED = 2,  /* stands for addresses in no known mapping */
+    /* The frames of these hold no code, and say something about the stack. */
+    MODULE_TRUNCATED = 3, /* its callers are unknown; the offset is a `truncation` */
+    MODULE_KERNEL = 4,    /* the kernel was working for the frame above */
+    MODULE_INFERRED = 5,  /* the frames above were read from the live stack, after the sample */
+    MODULE_LINK = 6,      /* stands for the frame that the link with this offset names */
 } module_kind;
+
+/* Why a stack could not be completed. */
+typedef enum {
+    TRUNCATED_NOT = 0,
+    TRUNCATED_BEYOND_COPY = 1, /* it is larger than the kernel's copy, and was not read in time */
+    TRUNCATED_CALLERS_CHANGE = 2, /* likewise, and the live stack does not settle the caller */
+    TRUNCATED_NO_ACCESS = 3,      /* likewise, and we may not read the live stack */
+    TRUNCATED_NO_RULE = 4,
+    TRUNCATED_BAD_RULE = 5,
+    TRUNCATED_UNKNOWN_CODE = 6, /* generated, 32-bit or unreadable */
+    TRUNCATED_TOO_DEEP = 7,
+    TRUNCATED_NO_FRAME_POINTER = 8,
+    TRUNCATION_COUNT,
+} truncation;
 
 /* Modules are numbered from 0 in the order of their records. */
 typedef struct {
@@ -87,6 +110,13 @@ typedef struct {
     uint64_t module;
     file_offset offset;
 } frame_record;
+
+/* Supplies callers that were not known when a stack was written, or takes them back. The last
+ * record with a number counts, for the whole run. With none, the stack is TRUNCATED_BEYOND_COPY. */
+typedef struct {
+    uint64_t number;
+    uint64_t frame;
+} link_record;
 
 /* A process or thread gets the next number when it first appears. A later record with the same
  * number replaces the earlier one. */
@@ -106,6 +136,7 @@ typedef struct {
     const char *name;
     uint64_t start_ns;
     int64_t end_ns;
+    const char *allowed_cpus; /* as last seen; "" if never */
 } thread_record;
 
 /* Opens a span of time, to which the usage records that follow belong. */
@@ -130,13 +161,24 @@ typedef struct {
 typedef struct {
     uint64_t thread;
     uint64_t cpu_ns;
+    uint64_t preempted_ns; /* ready to run, but pushed off its CPU */
     uint64_t migrations;
-    const char *new_cpus; /* those it ran on for the first time, as a list */
+    const char *cpus; /* those it ran on, as a list */
     frame_counts samples;
 } usage_record;
 
+/* How often one of the start record's events happened in a thread in one slice, by instruction. */
+typedef struct {
+    uint64_t thread;
+    uint64_t event;
+    frame_counts counts;
+} counts_record;
+
 /* The code of the one note that makes a run incomplete. */
 #define NOTE_RANKS_NOT_SEEN "ranks-not-seen"
+
+/* The code of the note that says why a stream has no slice. */
+#define NOTE_PHASE_MISSED "phase-missed"
 
 /* A warning for every report of this run. */
 typedef struct {
@@ -158,10 +200,12 @@ typedef struct {
         start_record start;
         module_record module;
         frame_record frame;
+        link_record link;
         process_record process;
         thread_record thread;
         slice_record slice;
         usage_record usage;
+        counts_record counts;
         note_record note;
         end_record end;
     };

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "collect/engines/perf_setup.h"
+#include "collect/engines/perf_counters.h"
 
 enum { USUAL_MAP_RECORD_SIZE = 512 };
 
@@ -26,6 +26,8 @@ typedef struct {
 
 typedef struct {
     perf_setup setup;
+    perf_counters counters;
+    perf_decoder decoder;
     ring_progress *progress;
     struct pollfd *watched; /* one for each CPU, then the caller's */
     ARRAY(queued_record) queue;
@@ -35,6 +37,7 @@ typedef struct {
 static void perf_close(void *state)
 {
     perf_engine *perf = state;
+    perf_counters_close(&perf->counters);
     perf_setup_close(&perf->setup);
     free(perf->progress);
     free(perf->watched);
@@ -51,12 +54,25 @@ static void *perf_open(const engine_options *options, error *err)
         return NULL;
     }
     size_t count = perf->setup.cpus.count;
+    perf->decoder = (perf_decoder){.clock = &perf->setup.attributes,
+                                   .counter_by_id = &perf->counters.counter_by_id};
     perf->progress = memory_new(count, sizeof *perf->progress);
     perf->watched = memory_new(count + 1, sizeof *perf->watched);
     for (size_t i = 0; i < count; i++) {
         perf->watched[i] = (struct pollfd){.fd = perf->setup.cpus.items[i].fd, .events = POLLIN};
     }
     return perf;
+}
+
+static bool perf_samples_kernel(void *state)
+{
+    return !((perf_engine *)state)->setup.attributes.exclude_kernel;
+}
+
+static bool perf_add_counter(void *state, const char *name, error *err)
+{
+    perf_engine *perf = state;
+    return perf_counters_add(&perf->counters, &perf->setup, name, err);
 }
 
 static bool perf_wait(void *state, int fd, int timeout_ms)
@@ -129,7 +145,7 @@ static bool make_event(perf_engine *perf, const queued_record *queued, event *ma
     if (queued->is_gap) {
         return true;
     }
-    if (!perf_record_decode(perf_ring_header(&cpu->ring, queued->position),
+    if (!perf_record_decode(&perf->decoder, perf_ring_header(&cpu->ring, queued->position),
                             perf_ring_body(&cpu->ring, queued->position, &perf->scratch), made)) {
         return false;
     }
@@ -173,7 +189,9 @@ static uint64_t perf_untold_losses(void *state)
             uint64_t lost;
         } reading = {0};
         if (read(perf->setup.cpus.items[i].fd, &reading, sizeof reading) == sizeof reading) {
-            untold += reading.lost - progress->told_losses;
+            /* Those told include the losses of counted events, which this reading does not. */
+            untold +=
+                reading.lost > progress->told_losses ? reading.lost - progress->told_losses : 0;
         } else {
             /* An older kernel keeps no count, so this is the least that a full ring can mean. */
             untold += progress->has_untold_gap;
@@ -185,6 +203,8 @@ static uint64_t perf_untold_losses(void *state)
 const engine PERF_ENGINE = {
     .name = "perf",
     .open = perf_open,
+    .samples_kernel = perf_samples_kernel,
+    .add_counter = perf_add_counter,
     .wait = perf_wait,
     .drain = perf_drain,
     .untold_losses = perf_untold_losses,

@@ -2,37 +2,61 @@
 
 #include <time.h>
 
+#include "collect/engines/perf_registers.h"
+
 enum {
     WORD = 8,
     BUILD_ID_FIELD_SIZE = 20,
+    STACK_COPY_SIZE = 8192,
 };
 
-struct perf_event_attr perf_clock_attributes(const engine_options *options)
+static const uint64_t COMMON_FIELDS =
+    PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+
+static struct perf_event_attr common_attributes(void)
 {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = options->period_ns,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-        .read_format = PERF_FORMAT_LOST,
+        .sample_type = COMMON_FIELDS,
         .disabled = 1,
         .enable_on_exec = 1,
         .inherit = 1,
-        .exclude_kernel = 1,
         .exclude_hv = 1,
-        .mmap = 1,
-        .mmap2 = 1,
-        .build_id = 1,
-        .comm = 1,
-        .comm_exec = 1,
-        .task = 1,
-        .context_switch = 1,
         .sample_id_all = 1,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
-        .watermark = 1,
     };
+}
+
+struct perf_event_attr perf_clock_attributes(const engine_options *options)
+{
+    struct perf_event_attr clock = common_attributes();
+    clock.type = PERF_TYPE_SOFTWARE;
+    clock.config = PERF_COUNT_SW_CPU_CLOCK;
+    clock.sample_period = options->period_ns;
+    clock.read_format = PERF_FORMAT_LOST;
+    clock.mmap = clock.mmap2 = clock.build_id = 1;
+    clock.comm = clock.comm_exec = clock.task = clock.context_switch = 1;
+    clock.watermark = 1;
+    clock.sample_type |= PERF_SAMPLE_REGS_USER;
+    clock.sample_regs_user = perf_registers_mask(options->stacks != STACKS_OFF);
+    if (options->stacks != STACKS_OFF) {
+        clock.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        clock.exclude_callchain_kernel = 1;
+    }
+    if (options->stacks == STACKS_DWARF) {
+        clock.sample_type |= PERF_SAMPLE_STACK_USER;
+        clock.sample_stack_user = STACK_COPY_SIZE;
+    }
+    return clock;
+}
+
+struct perf_event_attr perf_counter_attributes(void)
+{
+    struct perf_event_attr counter = common_attributes();
+    counter.sample_type |= PERF_SAMPLE_PERIOD;
+    counter.exclude_kernel = 1;
+    return counter;
 }
 
 bool perf_drop_feature(struct perf_event_attr *attributes)
@@ -50,14 +74,17 @@ bool perf_drop_feature(struct perf_event_attr *attributes)
 
 size_t perf_sample_size(const struct perf_event_attr *attributes)
 {
-    return WORD * (1 + (size_t)__builtin_popcountll(attributes->sample_type));
+    size_t chain = attributes->sample_type & PERF_SAMPLE_CALLCHAIN ? PERF_MAX_STACK_DEPTH + 1 : 0;
+    size_t words = 2 + (size_t)__builtin_popcountll(attributes->sample_type) + chain +
+                   (size_t)__builtin_popcountll(attributes->sample_regs_user);
+    return WORD * words + attributes->sample_stack_user;
 }
 
-/* A sample has its time in its fourth word, and every other record in its last. */
+/* A sample has its time in its fourth word, and every other record in its last but one. */
 uint64_t perf_record_time(const perf_ring *ring, uint64_t position)
 {
     struct perf_event_header header = perf_ring_header(ring, position);
-    uint64_t offset = header.type == PERF_RECORD_SAMPLE ? 3 * WORD : header.size - WORD;
+    uint64_t offset = header.type == PERF_RECORD_SAMPLE ? 3 * WORD : header.size - 2 * WORD;
     return perf_ring_word(ring, position + offset);
 }
 
@@ -72,11 +99,53 @@ static void read_thread(byte_reader *body, event *decoded)
     decoded->tid = read_id(body);
 }
 
-static void read_sample(byte_reader *body, event *decoded)
+/* The chain starts with a mark for user space and with the sampled address itself. */
+static byte_reader read_chain(byte_reader *body)
 {
-    decoded->kind = EVENT_SAMPLE;
-    decoded->sample = (sample_event){.address = bytes_read_fixed(body, WORD)};
+    uint64_t size = bytes_read_fixed(body, WORD) * WORD;
+    byte_reader chain = bytes_reader(bytes_read_span(body, size), size);
+    bytes_read_span(&chain, (uint64_t)2 * WORD);
+    return chain;
+}
+
+/* False for a thread that has no user state, as during its exit. */
+static bool read_user_state(perf_decoder *decoder, byte_reader *body, sample_event *sample)
+{
+    const struct perf_event_attr *clock = decoder->clock;
+    if (clock->sample_type & PERF_SAMPLE_CALLCHAIN) {
+        sample->chain = read_chain(body);
+    }
+    uint64_t abi = bytes_read_fixed(body, WORD);
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE) {
+        return false;
+    }
+    perf_registers_read(body, clock->sample_regs_user, &decoder->frame);
+    sample->frame = &decoder->frame;
+    sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+    sample->stack_address = decoder->frame.values[unwind_stack_register(ISA_NATIVE)];
+    uint64_t room = clock->sample_type & PERF_SAMPLE_STACK_USER ? bytes_read_fixed(body, WORD) : 0;
+    if (room) {
+        sample->stack = bytes_read_span(body, room);
+        sample->stack_size = bytes_read_fixed(body, WORD);
+    }
+    return sample->stack_size <= room;
+}
+
+static bool read_sample(perf_decoder *decoder, uint16_t misc, byte_reader *body, event *decoded)
+{
+    process_address address = bytes_read_fixed(body, WORD);
     read_thread(body, decoded);
+    bytes_read_span(body, WORD); /* the time */
+    uint32_t counter = index_map_get(decoder->counter_by_id, bytes_read_fixed(body, WORD), 0);
+    if (counter != NO_INDEX) {
+        decoded->kind = EVENT_COUNT;
+        decoded->count = (count_event){counter, bytes_read_fixed(body, WORD), address};
+        return true;
+    }
+    decoded->kind = EVENT_SAMPLE;
+    decoded->sample = (sample_event){.is_in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+                                                     PERF_RECORD_MISC_KERNEL};
+    return read_user_state(decoder, body, &decoded->sample);
 }
 
 static void read_map(byte_reader *body, bool has_build_id, event *decoded)
@@ -110,12 +179,12 @@ static void read_task(byte_reader *body, event_kind kind, event *decoded)
     decoded->parent.tid = read_id(body);
 }
 
-bool perf_record_decode(struct perf_event_header header, byte_reader body, event *decoded)
+bool perf_record_decode(perf_decoder *decoder, struct perf_event_header header, byte_reader body,
+                        event *decoded)
 {
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
-        read_sample(&body, decoded);
-        break;
+        return read_sample(decoder, header.misc, &body, decoded) && !body.failed;
     case PERF_RECORD_MMAP2:
         read_map(&body, header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID, decoded);
         break;
@@ -133,6 +202,7 @@ bool perf_record_decode(struct perf_event_header header, byte_reader body, event
     case PERF_RECORD_SWITCH:
         decoded->kind =
             header.misc & PERF_RECORD_MISC_SWITCH_OUT ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN;
+        decoded->is_preempted = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         read_thread(&body, decoded);
         break;
     case PERF_RECORD_LOST:

@@ -2,20 +2,32 @@
 #ifndef LOOPSCOPE_COLLECT_ENGINES_PERF_RECORDS_H
 #define LOOPSCOPE_COLLECT_ENGINES_PERF_RECORDS_H
 
+#include "base/index_map.h"
 #include "collect/engine.h"
 #include "collect/engines/perf_ring.h"
 
 /* The clock event with every feature that we can use. */
 struct perf_event_attr perf_clock_attributes(const engine_options *options);
 
+/* What all counted events have in common. */
+struct perf_event_attr perf_counter_attributes(void);
+
 /* Gives up the newest feature that an older kernel may lack. False when none is left. */
 bool perf_drop_feature(struct perf_event_attr *attributes);
 
+/* The most that a sample of the clock takes in a ring. */
 size_t perf_sample_size(const struct perf_event_attr *attributes);
 
 uint64_t perf_record_time(const perf_ring *ring, uint64_t position);
 
+typedef struct {
+    const struct perf_event_attr *clock;
+    const index_map *counter_by_id;
+    unwind_frame frame; /* of the latest sample */
+} perf_decoder;
+
 /* Fills all but the time and the CPU. False for a record that is of no interest. */
-bool perf_record_decode(struct perf_event_header header, byte_reader body, event *decoded);
+bool perf_record_decode(perf_decoder *decoder, struct perf_event_header header, byte_reader body,
+                        event *decoded);
 
 #endif

@@ -12,7 +12,7 @@
 enum {
     /* Enough for a burst of libraries or context switches at any rate. */
     RING_FLOOR = 128 << 10,
-    RING_CEILING = 4 << 20,
+    RING_CEILING = 2 << 20,
     /* A program may re-pin itself, so the CPUs outside its mask need rings too, but small ones. */
     OUTSIDE_DIVISOR = 8,
     /* The kernel wakes us when this part of a ring is full. */
@@ -82,13 +82,16 @@ static ring_sizes plan_rings(const engine_options *options, size_t sample_size)
     return sizes;
 }
 
-static int open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu)
+int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu)
 {
-    int fd = -1;
-    do {
-        fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    } while (fd < 0 && errno == EINVAL && perf_drop_feature(attributes));
-    return fd;
+    for (;;) {
+        int fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        if (fd < 0 && (errno == EACCES || errno == EPERM) && !attributes->exclude_kernel) {
+            attributes->exclude_kernel = 1;
+        } else if (fd >= 0 || errno != EINVAL || !perf_drop_feature(attributes)) {
+            return fd;
+        }
+    }
 }
 
 static void explain_refusal(const engine_options *options, error *err)
@@ -136,7 +139,7 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
         bool is_inside = number_set_contains(&options->node->allowed_cpus, (uint64_t)number);
         size_t size = is_inside ? sizes.inside : sizes.outside;
         setup->attributes.wakeup_watermark = (uint32_t)(size / WAKE_DIVISOR);
-        int fd = open_event(&setup->attributes, options->program, (uint32_t)number);
+        int fd = perf_setup_open_event(&setup->attributes, options->program, (uint32_t)number);
         if (fd < 0 && errno == ENODEV && !is_inside) {
             continue; /* it has gone offline */
         }
@@ -155,7 +158,8 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
 
 bool perf_setup_open(perf_setup *setup, const engine_options *options, error *err)
 {
-    *setup = (perf_setup){.attributes = perf_clock_attributes(options)};
+    *setup =
+        (perf_setup){.program = options->program, .attributes = perf_clock_attributes(options)};
     ring_sizes sizes = plan_rings(options, perf_sample_size(&setup->attributes));
     open_outcome outcome = OPENED;
     while ((outcome = open_cpus(setup, options, sizes, err)) == NO_RING && shrink(&sizes)) {

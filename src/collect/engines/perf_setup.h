@@ -11,6 +11,7 @@ typedef struct {
 } perf_cpu;
 
 typedef struct {
+    pid_t program;
     ARRAY(perf_cpu) cpus;
     struct perf_event_attr attributes; /* as the kernel accepted them */
 } perf_setup;
@@ -18,5 +19,8 @@ typedef struct {
 /* Call perf_setup_close() after a failure too. */
 bool perf_setup_open(perf_setup *setup, const engine_options *options, error *err);
 void perf_setup_close(perf_setup *setup);
+
+/* perf_event_open(), which drops from `attributes` what the kernel lacks or forbids. */
+int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu);
 
 #endif

@@ -25,7 +25,7 @@ static bool check_record(void *context, const record *next)
     }
     assert_int_equal(next->kind, RECORD_USAGE);
     assert_int_equal(seen->frames, ++seen->usages * FRAMES_PER_FLUSH);
-    assert_string_equal(next->usage.new_cpus, "0-3");
+    assert_string_equal(next->usage.cpus, "0-3");
     assert_int_equal(next->usage.samples.count, COUNTS);
     assert_int_equal(next->usage.samples.items[2].frame, 300);
     assert_int_equal(next->usage.samples.items[2].count, 1 << 20);
@@ -39,8 +39,8 @@ static char *write_stream(size_t *sizes)
     int fd = open(PATH, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     stream_writer *writer = stream_writer_new(fd);
     for (uint64_t flush = 0, frame = 0; flush < FLUSHES; flush++) {
-        stream_writer_add(writer, &(record){RECORD_USAGE, .usage = {.new_cpus = "0-3",
-                                                                    .samples = {counts, COUNTS}}});
+        stream_writer_add(
+            writer, &(record){RECORD_USAGE, .usage = {.cpus = "0-3", .samples = {counts, COUNTS}}});
         for (int i = 0; i < FRAMES_PER_FLUSH; i++) {
             stream_writer_add(writer,
                               &(record){RECORD_FRAME, .frame.offset = UINT64_MAX - frame++});

@@ -1,0 +1,19 @@
+/* What the user has asked to be measured. */
+#ifndef LOOPSCOPE_COLLECT_SAMPLING_H
+#define LOOPSCOPE_COLLECT_SAMPLING_H
+
+#include "base/text.h"
+
+typedef enum { STACKS_DWARF, STACKS_FP, STACKS_OFF, STACKS_MODE_COUNT } stacks_mode;
+
+extern const char *const STACKS_MODE_NAMES[STACKS_MODE_COUNT];
+
+typedef struct {
+    double rate_hz;
+    stacks_mode stacks;
+    text_list events; /* to count, beside the clock */
+    uint64_t delay_ns;
+    uint64_t duration_ns; /* 0 for the rest of the run */
+} sampling;
+
+#endif
