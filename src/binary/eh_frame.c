@@ -21,7 +21,7 @@ typedef struct {
     uint8_t address_encoding;
 } common_entry;
 
-static uint64_t read_value(byte_reader *reader, uint8_t encoding, size_t word_size)
+uint64_t eh_frame_read_value(byte_reader *reader, uint8_t encoding, size_t word_size)
 {
     switch (encoding & FORMAT_MASK) {
     case DW_EH_PE_absptr:
@@ -53,7 +53,7 @@ static elf_address read_address(const frame_section *section, byte_reader *reade
         return 0;
     }
     elf_address here = section->address + (size_t)(reader->next - section->bytes.next);
-    uint64_t value = read_value(reader, encoding, section->word_size);
+    uint64_t value = eh_frame_read_value(reader, encoding, section->word_size);
     uint8_t base = encoding & BASE_MASK;
     reader->failed |= base != DW_EH_PE_absptr && base != DW_EH_PE_pcrel;
     value += base == DW_EH_PE_pcrel ? here : 0;
@@ -91,7 +91,7 @@ static common_entry read_common_entry(const frame_section *section, size_t offse
             bytes_read_span(&reader, 1);
         } else if (*letter == 'P') {
             uint8_t encoding = (uint8_t)bytes_read_fixed(&reader, 1);
-            read_value(&reader, encoding, section->word_size);
+            eh_frame_read_value(&reader, encoding, section->word_size);
         } else if (*letter == 'S') {
             entry.is_signal_frame = true;
         } else {
@@ -120,7 +120,7 @@ static bool read_description(const frame_section *section, const common_entry *c
                              byte_reader reader, frame_description *description)
 {
     elf_address start = read_address(section, &reader, common->address_encoding);
-    uint64_t size = read_value(&reader, common->address_encoding, section->word_size);
+    uint64_t size = eh_frame_read_value(&reader, common->address_encoding, section->word_size);
     if (common->has_augmentation_data) {
         bytes_read_span(&reader, bytes_read_uleb(&reader));
     }

@@ -14,6 +14,8 @@ typedef struct {
     bool is_interrupted;
     uint32_t known; /* a bit for each register whose value is in `values` */
     uint64_t values[UNWIND_REGISTER_COUNT];
+    /* aarch64: the SVE vector length in units of 8 bytes, which sizes some frames. 0 if unknown. */
+    uint8_t vector_granules;
 } unwind_frame;
 
 /* The instruction that the frame is executing: the interrupted one, or a byte of the call. */
@@ -41,8 +43,8 @@ typedef struct {
 typedef enum {
     UNWIND_STEPPED,
     UNWIND_OUTERMOST, /* the start of the process or thread */
-    UNWIND_NO_RULE,   /* the code has no unwind data, and its instructions do not settle the frame */
-    UNWIND_NO_MEMORY, /* a word that the step needs could not be read */
+    UNWIND_NO_RULE, /* the code has no unwind data, and its instructions do not settle the frame */
+    UNWIND_NO_MEMORY,   /* a word that the step needs could not be read */
     UNWIND_NO_REGISTER, /* a register that it needs is not known */
     UNWIND_BAD_RULE,    /* damaged or unsupported, or it does not move up the stack */
 } unwind_outcome;
@@ -52,6 +54,7 @@ typedef struct {
     process_address cfa;         /* the caller's stack pointer at the call */
     process_address return_slot; /* where the return address is stored */
     bool is_signal_frame;
+    bool is_derived; /* the rule comes from the instructions, not from unwind data */
 } unwind_details;
 
 /* The rules of one module. It serves one thread at a time. */
