@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "cli/user_categories.h"
 #include "store/experiment.h"
 
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
     number_set ranks;
     text_list debug_roots;
     text_list source_moves;
+    text_list category_files;
+    bool has_view;
     uint64_t from_ns;
     uint64_t to_ns;
 } report_settings;
@@ -30,6 +33,7 @@ static bool set_view(void *settings, const char *value, error *err)
     size_t index = 0;
     bool is_known = options_choose(value, &names, &index, err);
     ((report_settings *)settings)->report.shown = index ? VIEWS[index - 1] : NULL;
+    ((report_settings *)settings)->has_view = true;
     text_list_free(&names);
     return is_known;
 }
@@ -79,6 +83,27 @@ static bool set_ranks(void *settings, const char *value, error *err)
     return number_set_parse(&own->ranks, value) || error_set(err, "expected a list such as 0,4-7");
 }
 
+static bool set_callers(void *settings, const char *value, error *err)
+{
+    (void)err;
+    ((report_settings *)settings)->report.callers_of = value;
+    return true;
+}
+
+static bool set_order(void *settings, const char *value, error *err)
+{
+    (void)err;
+    ((report_settings *)settings)->report.sort_by = value;
+    return true;
+}
+
+static bool add_category_file(void *settings, const char *value, error *err)
+{
+    (void)err;
+    text_list_add(&((report_settings *)settings)->category_files, value);
+    return true;
+}
+
 static bool set_from(void *settings, const char *value, error *err)
 {
     return options_seconds(value, &((report_settings *)settings)->from_ns, err);
@@ -112,15 +137,19 @@ static bool add_source_move(void *settings, const char *value, error *err)
 }
 
 static const option OPTIONS[] = {
-    {"--view", NULL, "VIEW", "summary (default), functions, loops or lines", set_view},
+    {"--view", NULL, "VIEW",
+     "summary (default), functions, loops, lines, tree,\ncategories, mpi or threads", set_view},
     {"--by", NULL, "LEVEL", "cluster (default), node, process or thread", set_level},
     {"--format", NULL, "FORMAT", "text (default), csv or json", set_format},
     {"--output", "-o", "FILE", "Write there instead of to standard output", set_output},
     {"--top", NULL, "N", "Rows of text for each group; 0 shows all.\nCSV and JSON always hold all",
      set_top},
+    {"--sort", NULL, "KEY", "self (default), total, or the name of an event", set_order},
+    {"--callers", NULL, "NAME", "The tree of the callers of a function or loop id", set_callers},
     {"--rank", NULL, "LIST", "Only these ranks, as in 0,4-7", set_ranks},
     {"--from", NULL, "SECONDS", "Only from this long after the launch", set_from},
     {"--to", NULL, "SECONDS", "Only up to this long after the launch", set_to},
+    {"--categories", NULL, "FILE", "More rules for categories; may be repeated", add_category_file},
     {"--debug-dir", NULL, "DIR", "Look there for debug files; may be repeated", add_debug_root},
     {"--source-map", NULL, "OLD=NEW", "Sources built in OLD are now in NEW; may be repeated",
      add_source_move},
@@ -170,17 +199,46 @@ static bool show(const report_settings *settings, const char *directory, error *
     return is_shown;
 }
 
-static int run_report(const report_settings *settings, const text_list *operands)
+/* A new string that says which options do not go together, or NULL. */
+static char *find_conflict(const report_settings *settings, const text_list *operands)
 {
+    const view *shown = settings->report.shown;
     if (operands->count > 1) {
-        char *problem = text_format("report takes one experiment, but '%s' follows '%s'",
-                                    operands->items[1], operands->items[0]);
-        options_complain(&SYNTAX, problem);
-        free(problem);
-        return STATUS_USAGE;
+        return text_format("report takes one experiment, but '%s' follows '%s'", operands->items[1],
+                           operands->items[0]);
     }
     if (settings->to_ns && settings->to_ns <= settings->from_ns) {
-        options_complain(&SYNTAX, "--to must be later than --from");
+        return text_copy("--to must be later than --from");
+    }
+    if (settings->report.callers_of && shown != &TREE_VIEW) {
+        return text_copy("--callers goes with --view tree");
+    }
+    if (settings->report.sort_by && !(shown && shown->has_events)) {
+        return text_copy("--sort goes with --view functions, loops or lines");
+    }
+    return NULL;
+}
+
+static bool read_categories(report_settings *settings, error *err)
+{
+    for (size_t i = 0; i < settings->category_files.count; i++) {
+        if (!category_table_read(&settings->report.categories, settings->category_files.items[i],
+                                 err)) {
+            return false;
+        }
+    }
+    return user_categories_read(&settings->report.categories, err);
+}
+
+static int run_report(report_settings *settings, const text_list *operands)
+{
+    if (settings->report.callers_of && !settings->has_view) {
+        settings->report.shown = &TREE_VIEW;
+    }
+    char *conflict = find_conflict(settings, operands);
+    if (conflict) {
+        options_complain(&SYNTAX, conflict);
+        free(conflict);
         return STATUS_USAGE;
     }
     if (!settings->report.shown && settings->report.level != LEVEL_CLUSTER) {
@@ -190,7 +248,7 @@ static int run_report(const report_settings *settings, const text_list *operands
     error err = {0};
     char *directory =
         operands->count ? text_copy(operands->items[0]) : experiment_find_newest(&err);
-    bool is_shown = directory && show(settings, directory, &err);
+    bool is_shown = directory && read_categories(settings, &err) && show(settings, directory, &err);
     if (!is_shown) {
         log_line("%s", err.message);
     }
@@ -210,6 +268,8 @@ int command_report(char *const *words)
     text_list_free(&operands);
     text_list_free(&settings.debug_roots);
     text_list_free(&settings.source_moves);
+    text_list_free(&settings.category_files);
+    category_table_free(&settings.report.categories);
     ARRAY_FREE(&settings.ranks);
     return status;
 }

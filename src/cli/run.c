@@ -7,6 +7,7 @@
 #include "cli/record.h"
 #include "cli/record_options.h"
 #include "cli/terminal.h"
+#include "cli/user_categories.h"
 
 static const syntax SYNTAX = {
     .command = "run",
@@ -24,7 +25,9 @@ static void write_summary(const char *directory)
 {
     error err = {0};
     profile *loaded = profile_load(&(profile_options){.directory = directory}, &err);
-    report *made = loaded ? report_new(loaded, &(report_options){0}, &err) : NULL;
+    report_options options = {0};
+    bool has_rules = loaded && user_categories_read(&options.categories, &err);
+    report *made = has_rules ? report_new(loaded, &options, &err) : NULL;
     if (made) {
         render_target target = terminal_target(stderr);
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
@@ -35,6 +38,7 @@ static void write_summary(const char *directory)
         log_line("%s", err.message);
     }
     report_free(made);
+    category_table_free(&options.categories);
     profile_free(loaded);
     error_clear(&err);
 }

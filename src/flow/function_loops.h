@@ -17,6 +17,7 @@ typedef struct {
     const char *file;
     uint32_t line_first;
     uint32_t line_last;
+    uint64_t instance; /* that of the source_frame which has the statement */
     /* The lowest index among the loops compiled from the same source loop (vector body, peel,
      * remainder, unswitched copies). Its own index when it stands alone. */
     uint32_t first_version;

@@ -140,6 +140,7 @@ void source_ranges_find(const function_flow *flow, source_finder *sources, funct
     spread_last_lines(&state, loops);
     for (uint32_t loop = 0; loop < flow->forest.count; loop++) {
         loops[loop].file = state.all[loop].file;
+        loops[loop].instance = state.all[loop].instance;
         loops[loop].line_first = state.all[loop].first;
         loops[loop].line_last = state.all[loops[loop].first_version].last;
     }

@@ -71,6 +71,7 @@ static group make_group(group_level level, grouped_thread *members, size_t count
                   .working_count = mark_working(members, count),
                   .engine = members[0].recorder->engine,
                   .has_stacks = true,
+                  .samples_kernel = true,
                   .events = UINT32_MAX,
                   .from_s = INFINITY};
     index_map recorders = {0};
@@ -84,6 +85,7 @@ static group make_group(group_level level, grouped_thread *members, size_t count
             made.rate_hz += 1 / recorder->period_s;
             made.engine = recorder->engine == made.engine ? made.engine : "mixed";
             made.has_stacks &= recorder->has_stacks;
+            made.samples_kernel &= recorder->samples_kernel;
             made.events &= recorder->events;
             made.from_s = recorder->wall_ns ? fmin(made.from_s, clock_seconds(recorder->from_ns))
                                             : made.from_s;

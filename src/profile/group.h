@@ -29,6 +29,7 @@ typedef struct {
     double rate_hz;     /* the mean over its recorders */
     const char *engine; /* or "mixed" */
     bool has_stacks;
+    bool samples_kernel;
     uint32_t events; /* a bit for each event that all its recorders counted */
     double from_s;
 } group;

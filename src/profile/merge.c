@@ -1,5 +1,8 @@
 /* Reads the streams one at a time, turning each one's own numbers into the profile's. */
 
+#include <ctype.h>
+#include <string.h>
+
 #include "base/clock.h"
 #include "profile/passes.h"
 #include "profile/stack_merger.h"
@@ -47,6 +50,17 @@ static bool keep_place(merger *self, const job_place *place, job_place *kept)
     return place->rank < NUMBER_SET_LIMIT && place->ranks <= NUMBER_SET_LIMIT;
 }
 
+/* An event's name becomes a key in JSON and CSV. */
+static bool is_plain_name(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) ||
+           (length && name[length] && strchr("_-.:=", name[length]))) {
+        length++;
+    }
+    return length > 0 && !name[length];
+}
+
 static bool merge_events(merger *self, record_texts names, profile_recorder *recorder)
 {
     text_list *known = &self->loaded->events;
@@ -55,7 +69,7 @@ static bool merge_events(merger *self, record_texts names, profile_recorder *rec
         while (index < known->count && !text_equal(known->items[index], names.items[i])) {
             index++;
         }
-        if (index == EVENT_LIMIT) {
+        if (index == EVENT_LIMIT || !is_plain_name(names.items[i])) {
             return false;
         }
         if (index == known->count) {

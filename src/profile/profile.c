@@ -82,3 +82,11 @@ void profile_warn(profile *loaded, const char *code, const char *format, ...)
     }
     ARRAY_PUSH(&loaded->warnings, added);
 }
+
+void profile_frames_at(const profile *loaded, const profile_site *site, source_frames *frames)
+{
+    frames->count = 0;
+    if (loaded->functions.items[site->function].is_known) {
+        binary_frames_at(loaded->modules.items[site->module].code, site->address, frames);
+    }
+}

@@ -160,6 +160,9 @@ void profile_free(profile *loaded);
 __attribute__((format(printf, 3, 4))) void profile_warn(profile *loaded, const char *code,
                                                         const char *format, ...);
 
+/* As binary_frames_at(), and empty for a site in no known function. */
+void profile_frames_at(const profile *loaded, const profile_site *site, source_frames *frames);
+
 static inline const profile_process *profile_process_of(const profile *loaded,
                                                         const profile_thread *thread)
 {

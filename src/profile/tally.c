@@ -24,6 +24,13 @@ struct tally {
     ARRAY(uint32_t) sampled_frames;
 };
 
+tally_keys tally_keys_new(const profile *loaded, size_t count)
+{
+    return (tally_keys){.count = count,
+                        .of_frame = memory_new(loaded->frames.count, sizeof(uint32_t)),
+                        .unsampled = NO_INDEX};
+}
+
 tally *tally_new(const profile *loaded, tally_keys keys)
 {
     tally *sums = memory_new(1, sizeof *sums);
@@ -62,18 +69,28 @@ static uint32_t parent_of(const tally *sums, uint32_t key)
     return sums->keys.parent ? sums->keys.parent[key] : NO_INDEX;
 }
 
-static void add_self(tally *sums, uint32_t key, uint64_t samples, double seconds)
+static tally_row *add_to_member(tally *sums, uint32_t key, double seconds)
 {
     if (key == NO_INDEX || seconds <= 0) {
-        return;
+        return NULL;
     }
     open_row *open = row_of(sums, key);
     if (open->member_s == 0) {
         ARRAY_PUSH(&sums->member_keys, key);
     }
     open->member_s += seconds;
-    open->row.samples += samples;
-    open->row.self_s += seconds;
+    return &open->row;
+}
+
+static void add_counts(tally *sums, const profile_thread *thread)
+{
+    for (size_t i = 0; sums->keys.wants_counts && i < thread->counts.count; i++) {
+        const profile_count *counted = &thread->counts.items[i];
+        uint32_t key = sums->keys.of_frame[counted->frame];
+        if (key != NO_INDEX) {
+            row_of(sums, key)->row.counts[counted->event] += counted->count;
+        }
+    }
 }
 
 static void close_member(tally *sums, const grouped_thread *member)
@@ -102,14 +119,20 @@ static void add_member(tally *sums, const grouped_thread *member)
     for (size_t i = 0; i < thread->samples.count; i++) {
         profile_samples samples = thread->samples.items[i];
         double seconds = samples.count * member->recorder->period_s;
-        add_self(sums, sums->keys.of_frame[samples.frame], samples.count, seconds);
+        tally_row *row = add_to_member(sums, sums->keys.of_frame[samples.frame], seconds);
+        if (row) {
+            row->samples += samples.count;
+            row->self_s += seconds;
+            row->kernel_s += sums->loaded->frames.items[samples.frame].is_in_kernel ? seconds : 0;
+        }
         if (sums->frame_s[samples.frame] == 0 && seconds > 0) {
             ARRAY_PUSH(&sums->sampled_frames, samples.frame);
         }
         sums->frame_s[samples.frame] += seconds;
     }
-    add_self(sums, sums->keys.unsampled, 0,
-             clock_seconds(thread->cpu_ns) - grouped_thread_sampled_s(member));
+    add_counts(sums, thread);
+    add_to_member(sums, sums->keys.unsampled,
+                  clock_seconds(thread->cpu_ns) - grouped_thread_sampled_s(member));
     close_member(sums, member);
 }
 
@@ -153,7 +176,8 @@ static void settle_unsampled(tally *sums, const group *threads)
 {
     if (sums->keys.unsampled != NO_INDEX) {
         tally_row *row = &row_of(sums, sums->keys.unsampled)->row;
-        row->self_s = row->nest_s = row->total_s = threads->base_s - threads->sampled_s;
+        row->self_s += threads->base_s - threads->sampled_s;
+        row->nest_s = row->total_s = row->self_s;
     }
 }
 
@@ -191,5 +215,14 @@ tally_rows tally_group(tally *sums, const group *threads)
     }
     sums->rows.count = 0;
     ARRAY_SORT(&rows, tally_compare_rows);
+    return rows;
+}
+
+tally_rows tally_once(const profile *loaded, tally_keys keys, const group *threads)
+{
+    keys.wants_totals = keys.wants_counts = false;
+    tally *sums = tally_new(loaded, keys);
+    tally_rows rows = tally_group(sums, threads);
+    tally_free(sums);
     return rows;
 }

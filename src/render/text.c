@@ -12,9 +12,7 @@ enum {
     UNKNOWN_PROSE_WIDTH = 80,
     LEAST_WIDTH = 40,
     LABEL_WIDTH = 9,
-    CLUSTER_ROWS = 20,
-    GROUP_ROWS = 10,
-    SUMMARY_WARNINGS = 2,
+    SUMMARY_WARNINGS = 1,
 };
 
 #define BOLD "\033[1m"
@@ -110,17 +108,16 @@ static void write_rows(const render_target *target, const text_layout *layout, c
 
 static bool is_worth_showing(const report *made, const group *threads)
 {
-    return threads->samples > 0 || made->group_count == 1;
+    return threads->samples > 0 || made->shown == &THREADS_VIEW || made->group_count == 1;
 }
 
 static void write_tables(const report *made, const render_target *target, size_t width)
 {
-    size_t top = target->top ? target->top : made->group_count == 1 ? CLUSTER_ROWS : GROUP_ROWS;
     ARRAY(table) tables = {0};
     bool compares_threads = false;
     for (size_t i = 0; i < made->group_count; i++) {
         if (is_worth_showing(made, &made->groups[i])) {
-            ARRAY_PUSH(&tables, report_text_table(made, &made->groups[i], top));
+            ARRAY_PUSH(&tables, report_text_table(made, &made->groups[i], target->top));
             compares_threads |= made->groups[i].working_count > 1;
         }
     }
@@ -131,7 +128,11 @@ static void write_tables(const report *made, const render_target *target, size_t
             if (made->level != LEVEL_CLUSTER) {
                 write_heading(target, facts_describe_group(&made->groups[i]), width);
             }
-            write_rows(target, layout, &tables.items[shown], made->shown->name, "--top N");
+            write_rows(target, layout, &tables.items[shown],
+                       made->shown == &MPI_VIEW     ? "MPI"
+                       : made->shown == &LOOPS_VIEW ? "loops"
+                                                    : "this view",
+                       "--top N");
             table_free(&tables.items[shown++]);
         }
     }

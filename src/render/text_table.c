@@ -7,13 +7,7 @@
 #include "base/unicode.h"
 #include "render/short_name.h"
 
-enum {
-    GAP = 2,
-    /* A name gets this much before any column is kept at its expense, and in need the least. */
-    FAIR_FUNCTION_WIDTH = 24,
-    FAIR_NAME_WIDTH = 18,
-    LEAST_NAME_WIDTH = 12,
-};
+enum { GAP = 2, LEAST_NAME_WIDTH = 12 };
 
 struct text_layout {
     const column *const *columns;
@@ -24,12 +18,19 @@ struct text_layout {
 
 static bool is_name(const column *field)
 {
-    return field->style == STYLE_NAME || field->style == STYLE_FUNCTION;
+    return field->style != STYLE_LABEL && field->style < STYLE_COUNT;
 }
 
 static bool is_number(const column *field)
 {
-    return field->style != STYLE_LABEL && !is_name(field);
+    return field->style >= STYLE_COUNT;
+}
+
+/* What a column gets before any other is kept at its expense. */
+static size_t fair_width(const column *field)
+{
+    static const size_t widths[] = {[STYLE_NAME] = 18, [STYLE_FUNCTION] = 24, [STYLE_BRANCH] = 42};
+    return is_name(field) ? widths[field->style] : SIZE_MAX;
 }
 
 static char *format_cell(const column *field, cell value)
@@ -51,8 +52,9 @@ static char *format_cell(const column *field, cell value)
 static char *fit_cell(const column *field, cell value, size_t width)
 {
     char *text = format_cell(field, value);
-    char *fitted =
-        field->style == STYLE_FUNCTION ? short_name(text, width) : unicode_shorten(text, width);
+    char *fitted = field->style == STYLE_FUNCTION || field->style == STYLE_BRANCH
+                       ? short_name(text, width)
+                       : unicode_shorten(text, width);
     free(text);
     return fitted;
 }
@@ -72,15 +74,11 @@ static size_t natural_width(const table *tables, size_t count, size_t index)
     return widest && widest < strlen(field->title) ? strlen(field->title) : widest;
 }
 
-/* The width of a line if no function were wider than `function_cap`, nor a name than `name_cap`. */
-static size_t line_width(const text_layout *layout, size_t function_cap, size_t name_cap)
+static size_t line_width(const text_layout *layout, bool with_fair_names)
 {
     size_t total = 0;
     for (size_t i = 0; i < layout->count; i++) {
-        const column *field = layout->columns[i];
-        size_t cap = field->style == STYLE_FUNCTION ? function_cap
-                     : field->style == STYLE_NAME   ? name_cap
-                                                    : SIZE_MAX;
+        size_t cap = with_fair_names ? fair_width(layout->columns[i]) : SIZE_MAX;
         size_t width = layout->widths[i] < cap ? layout->widths[i] : cap;
         total += width ? width + (total ? GAP : 0) : 0;
     }
@@ -113,8 +111,7 @@ static bool narrow_a_name(text_layout *layout)
     double largest = 0;
     for (size_t i = 0; i < layout->count; i++) {
         const column *field = layout->columns[i];
-        double excess = (double)layout->widths[i] /
-                        (field->style == STYLE_FUNCTION ? FAIR_FUNCTION_WIDTH : FAIR_NAME_WIDTH);
+        double excess = (double)layout->widths[i] / (double)fair_width(field);
         if (is_name(field) && layout->widths[i] > LEAST_NAME_WIDTH && excess > largest) {
             largest = excess;
             chosen = &layout->widths[i];
@@ -135,10 +132,9 @@ text_layout *text_layout_new(const table *tables, size_t count, size_t width, bo
             layout->widths[i] = is_name(layout->columns[i]) && natural > width ? width : natural;
         }
     }
-    while (line_width(layout, FAIR_FUNCTION_WIDTH, FAIR_NAME_WIDTH) > width &&
-           drop_columns(layout)) {
+    while (line_width(layout, true) > width && drop_columns(layout)) {
     }
-    while (line_width(layout, SIZE_MAX, SIZE_MAX) > width && narrow_a_name(layout)) {
+    while (line_width(layout, false) > width && narrow_a_name(layout)) {
     }
     return layout;
 }

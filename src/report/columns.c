@@ -4,12 +4,23 @@
 
 #include "analysis/sampling_error.h"
 
+void columns_add_row(table *rows, row_source row)
+{
+    row.texts = &rows->texts;
+    for (size_t i = 0; i < rows->column_count; i++) {
+        row.field = rows->columns[i];
+        cell value = row.field->read(&row);
+        ARRAY_PUSH(&rows->cells, value);
+    }
+    rows->row_count++;
+}
+
 cell columns_percent(const row_source *row, double seconds)
 {
     return cell_real(100 * seconds / row->threads->base_s);
 }
 
-static cell function_name(const row_source *row)
+cell columns_function(const row_source *row)
 {
     return cell_text(row->function ? row->function->name : row->label);
 }
@@ -62,24 +73,46 @@ static cell samples(const row_source *row)
     return cell_integer((int64_t)row->sums->samples);
 }
 
-static cell self_s(const row_source *row)
+cell columns_self_s(const row_source *row)
 {
     return cell_real(row->sums->self_s);
 }
 
-static cell self_pct(const row_source *row)
+cell columns_self_pct(const row_source *row)
 {
     return columns_percent(row, row->sums->self_s);
 }
 
 /* Every period of CPU time is a trial, whether or not it gave a sample. */
-static cell self_pct_error(const row_source *row)
+cell columns_error(const row_source *row, double seconds)
 {
     const group *threads = row->threads;
     return threads->base_s > 0
-               ? cell_real(100 * sampling_error_of_share(row->sums->self_s / threads->base_s,
+               ? cell_real(100 * sampling_error_of_share(seconds / threads->base_s,
                                                          threads->base_s * threads->rate_hz))
                : UNKNOWN_CELL;
+}
+
+cell columns_self_pct_error(const row_source *row)
+{
+    return columns_error(row, row->sums->self_s);
+}
+
+static cell kernel_s(const row_source *row)
+{
+    return row->threads->samples_kernel ? cell_real(row->sums->kernel_s) : UNKNOWN_CELL;
+}
+
+static cell event_count(const row_source *row)
+{
+    bool is_counted = row->threads->events >> row->field->event & 1;
+    return is_counted ? cell_integer((int64_t)row->sums->counts[row->field->event]) : UNKNOWN_CELL;
+}
+
+column columns_for_event(const profile *loaded, size_t event)
+{
+    const char *name = loaded->events.items[event];
+    return (column){name, name, STYLE_COUNT, 1, .read = event_count, .event = event};
 }
 
 static cell total_s(const row_source *row)
@@ -87,7 +120,7 @@ static cell total_s(const row_source *row)
     return row->threads->has_stacks ? cell_real(row->sums->total_s) : UNKNOWN_CELL;
 }
 
-static cell total_pct(const row_source *row)
+cell columns_total_pct(const row_source *row)
 {
     return row->threads->has_stacks ? columns_percent(row, row->sums->total_s) : UNKNOWN_CELL;
 }
@@ -158,23 +191,27 @@ static cell max_tid(const row_source *row)
     return row->sums->max_member ? cell_integer(row->sums->max_member->thread->tid) : UNKNOWN_CELL;
 }
 
-const column COLUMN_FUNCTION = {"function", "Function", STYLE_FUNCTION, 0, .read = function_name};
+const column COLUMN_FUNCTION = {"function", "Function", STYLE_FUNCTION, 0,
+                                .read = columns_function};
 const column COLUMN_MODULE = {"module", "Module", STYLE_NAME, 5, .read = module_name};
 const column COLUMN_MODULE_ID = {.key = "module_id", .read = module_id};
 const column COLUMN_FILE = {.key = "file", .read = file};
 const column COLUMN_LINE = {.key = "line", .read = line};
 const column COLUMN_SOURCE = {NULL, "Source", STYLE_NAME, 0, .read = source};
 const column COLUMN_SAMPLES = {.key = "samples", .read = samples};
-const column COLUMN_SELF_S = {"self_s", "Self s", STYLE_SECONDS, 2, .read = self_s};
-const column COLUMN_SELF_PCT = {"self_pct", "Self %", STYLE_PERCENT, 0, .read = self_pct};
+const column COLUMN_SELF_S = {"self_s", "Self s", STYLE_SECONDS, 3, .read = columns_self_s};
+const column COLUMN_SELF_PCT = {"self_pct", "Self %", STYLE_PERCENT, 0, .read = columns_self_pct};
 const column COLUMN_SELF_PCT_ERROR = {"self_pct_error", "+/-", STYLE_PERCENT, 0,
-                                      .read = self_pct_error};
+                                      .read = columns_self_pct_error};
 const column COLUMN_TOTAL_S = {.key = "total_s", .read = total_s};
-const column COLUMN_TOTAL_PCT = {"total_pct", "Total %", STYLE_PERCENT, 6, .read = total_pct};
-const column COLUMN_MIN_S = {"min_s", "Min s", STYLE_SECONDS, 8, min_s, true};
-const column COLUMN_MEAN_S = {"mean_s", "Mean s", STYLE_SECONDS, 4, mean_s, true};
-const column COLUMN_MAX_S = {"max_s", "Max s", STYLE_SECONDS, 4, max_s, true};
-const column COLUMN_MAX_AT = {"max_at", "Max at", STYLE_LABEL, 4, max_at, true};
+const column COLUMN_TOTAL_PCT = {"total_pct", "Total %", STYLE_PERCENT, 2,
+                                 .read = columns_total_pct};
+const column COLUMN_KERNEL_S = {"kernel_s", "Kernel s", STYLE_SECONDS, 8, .read = kernel_s};
+const column COLUMN_MIN_S = {"min_s", "Min s", STYLE_SECONDS, 8, min_s, .compares_threads = true};
+const column COLUMN_MEAN_S = {"mean_s", "Mean s", STYLE_SECONDS,
+                              4,        mean_s,   .compares_threads = true};
+const column COLUMN_MAX_S = {"max_s", "Max s", STYLE_SECONDS, 4, max_s, .compares_threads = true};
+const column COLUMN_MAX_AT = {"max_at", "Max at", STYLE_LABEL, 4, max_at, .compares_threads = true};
 const column COLUMN_MAX_NODE = {.key = "max_node", .read = max_node};
 const column COLUMN_MAX_RANK = {.key = "max_rank", .read = max_rank};
 const column COLUMN_MAX_PID = {.key = "max_pid", .read = max_pid};

@@ -148,7 +148,7 @@ static cell from_s(const row_source *row)
 
 static cell kernel_sampled(const row_source *row)
 {
-    return cell_flag(first_of(row)->recorder->samples_kernel);
+    return cell_flag(row->threads->samples_kernel);
 }
 
 const column COLUMN_WALL_S = {.key = "wall_s", .read = wall_s};
@@ -197,8 +197,7 @@ bool facts_is_address_key(const char *key)
 static table one_row(const column *const *columns, const profile *loaded, const group *threads)
 {
     table facts = table_new(columns);
-    table_add_row(&facts,
-                  &(row_source){.loaded = loaded, .threads = threads, .texts = &facts.texts});
+    columns_add_row(&facts, (row_source){.loaded = loaded, .threads = threads});
     return facts;
 }
 
@@ -250,6 +249,15 @@ char *facts_describe_size(const group *threads)
     return text;
 }
 
+char *facts_describe_span(const group *threads)
+{
+    char *text = text_format("%.2f s wall", threads->wall_s);
+    if (threads->from_s > 0) {
+        text_append(&text, " from %.2f s on", threads->from_s);
+    }
+    return text;
+}
+
 char *facts_describe_group(const group *threads)
 {
     const grouped_thread *first = &threads->members[0];
@@ -270,7 +278,8 @@ char *facts_describe_group(const group *threads)
                         first->process->pid, node_name);
         }
     } else {
-        text = text_format("%.2f s wall, ", threads->wall_s);
+        text = facts_describe_span(threads);
+        text_append(&text, ", ");
     }
     text_append(&text, "%.2f s CPU, %" PRIu64 " sample%s", threads->cpu_s, threads->samples,
                 text_plural(threads->samples));

@@ -22,6 +22,7 @@ size_t facts_count_ranks(const group *threads);
 
 /* New strings, such as "2 ranks on 1 node, 4 working threads". */
 char *facts_describe_size(const group *threads);
+char *facts_describe_span(const group *threads);
 char *facts_describe_group(const group *threads);
 
 #endif

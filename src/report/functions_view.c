@@ -18,22 +18,17 @@ static const column *const DATA_COLUMNS[] = {&COLUMN_FUNCTION,
                                              &COLUMN_SELF_PCT_ERROR,
                                              &COLUMN_TOTAL_S,
                                              &COLUMN_TOTAL_PCT,
-                                             &COLUMN_MIN_S,
-                                             &COLUMN_MEAN_S,
-                                             &COLUMN_MAX_S,
-                                             &COLUMN_MAX_AT,
-                                             &COLUMN_MAX_NODE,
-                                             &COLUMN_MAX_RANK,
-                                             &COLUMN_MAX_PID,
-                                             &COLUMN_MAX_TID,
+                                             SPREAD_DATA_COLUMNS,
+                                             &COLUMN_KERNEL_S,
                                              &COLUMN_MODULE_ID,
                                              KEY("unresolved_jumps", unresolved_jumps),
                                              NULL};
 
-static const column *const TEXT_COLUMNS[] = {
-    &COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR, &COLUMN_SELF_S, &COLUMN_TOTAL_PCT,
-    &COLUMN_FUNCTION, &COLUMN_SOURCE,         &COLUMN_MODULE, &COLUMN_MIN_S,
-    &COLUMN_MEAN_S,   &COLUMN_MAX_S,          &COLUMN_MAX_AT, NULL};
+static const column *const TEXT_COLUMNS[] = {&COLUMN_SELF_PCT,    &COLUMN_SELF_PCT_ERROR,
+                                             &COLUMN_SELF_S,      &COLUMN_KERNEL_S,
+                                             &COLUMN_TOTAL_PCT,   &COLUMN_FUNCTION,
+                                             &COLUMN_SOURCE,      &COLUMN_MODULE,
+                                             SPREAD_TEXT_COLUMNS, NULL};
 
 static void describe(void *detail, uint32_t key, row_source *row)
 {
@@ -46,10 +41,12 @@ static void describe(void *detail, uint32_t key, row_source *row)
     }
 }
 
-static void *open_view(const profile *loaded)
+static void *open_view(const view_inputs *inputs, error *err)
 {
-    return tally_view_open(loaded, tally_keys_of_functions(loaded), describe, NULL, NULL);
+    (void)err;
+    return tally_view_open(inputs, tally_keys_of_functions(inputs->loaded),
+                           &(tally_hooks){.describe = describe});
 }
 
-const view FUNCTIONS_VIEW = {"functions", "Functions",     DATA_COLUMNS,    TEXT_COLUMNS,
-                             open_view,   tally_view_fill, tally_view_close};
+const view FUNCTIONS_VIEW = {"functions", "Functions",     DATA_COLUMNS,     TEXT_COLUMNS,
+                             open_view,   tally_view_fill, tally_view_close, .has_events = true};

@@ -27,14 +27,8 @@ static const column *const DATA_COLUMNS[] = {&COLUMN_FILE,
                                              &COLUMN_SELF_S,
                                              &COLUMN_SELF_PCT,
                                              &COLUMN_SELF_PCT_ERROR,
-                                             &COLUMN_MIN_S,
-                                             &COLUMN_MEAN_S,
-                                             &COLUMN_MAX_S,
-                                             &COLUMN_MAX_AT,
-                                             &COLUMN_MAX_NODE,
-                                             &COLUMN_MAX_RANK,
-                                             &COLUMN_MAX_PID,
-                                             &COLUMN_MAX_TID,
+                                             SPREAD_DATA_COLUMNS,
+                                             &COLUMN_KERNEL_S,
                                              &COLUMN_MODULE_ID,
                                              &INLINED,
                                              NULL};
@@ -42,19 +36,16 @@ static const column *const DATA_COLUMNS[] = {&COLUMN_FILE,
 static const column *const TEXT_COLUMNS[] = {
     &COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR, &COLUMN_SELF_S,
     &COLUMN_SOURCE,   &COLUMN_FUNCTION,       &INLINED,
-    &COLUMN_MODULE,   &COLUMN_MIN_S,          &COLUMN_MEAN_S,
-    &COLUMN_MAX_S,    &COLUMN_MAX_AT,         NULL};
+    &COLUMN_MODULE,   SPREAD_TEXT_COLUMNS,    NULL};
 
 static source_line line_of_site(const profile *loaded, const profile_site *site,
                                 source_frames *frames)
 {
     source_line found = {.function = site->function};
-    if (loaded->functions.items[site->function].is_known) {
-        binary_frames_at(loaded->modules.items[site->module].code, site->address, frames);
-        if (frames->count) {
-            found.position = frames->items[0].position;
-            found.inlined = frames->count > 1 ? frames->items[0].function : NULL;
-        }
+    profile_frames_at(loaded, site, frames);
+    if (frames->count) {
+        found.position = frames->items[0].position;
+        found.inlined = frames->count > 1 ? frames->items[0].function : NULL;
     }
     return found;
 }
@@ -67,8 +58,10 @@ static void describe(void *lines, uint32_t key, row_source *row)
     row->detail = line;
 }
 
-static void *open_view(const profile *loaded)
+static void *open_view(const view_inputs *inputs, error *err)
 {
+    (void)err;
+    const profile *loaded = inputs->loaded;
     ARRAY(source_line) lines = {0};
     index_map known = {0};
     source_frames frames = {0};
@@ -84,12 +77,16 @@ static void *open_view(const profile *loaded)
             ARRAY_PUSH(&lines, line);
         }
     }
-    tally_keys keys = tally_keys_of_sites(loaded, key_of_site, lines.count);
+    tally_keys keys = tally_keys_new(loaded, lines.count);
+    keys.wants_counts = true;
+    for (size_t i = 0; i < loaded->frames.count; i++) {
+        keys.of_frame[i] = key_of_site[loaded->frames.items[i].site];
+    }
     free(key_of_site);
     ARRAY_FREE(&frames);
     index_map_free(&known);
-    return tally_view_open(loaded, keys, describe, NULL, lines.items);
+    return tally_view_open(inputs, keys, &(tally_hooks){lines.items, describe, .release = free});
 }
 
-const view LINES_VIEW = {"lines",   "Lines",         DATA_COLUMNS,    TEXT_COLUMNS,
-                         open_view, tally_view_fill, tally_view_close};
+const view LINES_VIEW = {"lines",   "Lines",         DATA_COLUMNS,     TEXT_COLUMNS,
+                         open_view, tally_view_fill, tally_view_close, .has_events = true};

@@ -132,9 +132,11 @@ static cell remark(const row_source *row)
 
 static const column ID = {"id", "Loop", STYLE_LABEL, 0, .read = id};
 static const column LEVEL = {"level", "Level", STYLE_LABEL, 3, .read = level};
+/* It matters less here than for functions, so it gives way sooner. */
+static const column TOTAL_PCT = {NULL, "Total %", STYLE_PERCENT, 6, .read = columns_total_pct};
 static const column NEST_PCT = {"nest_pct", "Nest %", STYLE_PERCENT, 7, .read = nest_pct};
 static const column VECTOR_BRIEF = {NULL, "Vector", STYLE_LABEL, 3, .read = vector_brief};
-static const column VERSION_BRIEF = {NULL, "Version", STYLE_LABEL, 2, .read = version_brief};
+static const column VERSION_BRIEF = {NULL, "Version", STYLE_LABEL, 1, .read = version_brief};
 static const column SEVERAL_VERSIONS = {NULL, "Versions", STYLE_COUNT, 1, .read = several_versions};
 static const column REMARK = {NULL, "Remark", STYLE_LABEL, 9, .read = remark};
 
@@ -164,6 +166,7 @@ static const column *const DATA_COLUMNS[] = {&ID,
                                              &COLUMN_MAX_RANK,
                                              &COLUMN_MAX_PID,
                                              &COLUMN_MAX_TID,
+                                             &COLUMN_KERNEL_S,
                                              &COLUMN_MODULE_ID,
                                              KEY("irreducible", irreducible),
                                              KEY("source_loop", source_loop),
@@ -171,15 +174,15 @@ static const column *const DATA_COLUMNS[] = {&ID,
                                              KEY("versions_pct", versions_pct),
                                              NULL};
 
-static const column *const TEXT_COLUMNS[] = {&COLUMN_SELF_PCT,  &COLUMN_SELF_PCT_ERROR,
-                                             &COLUMN_SELF_S,    &NEST_PCT,
-                                             &COLUMN_TOTAL_PCT, &ID,
-                                             &COLUMN_FUNCTION,  &COLUMN_SOURCE,
-                                             &VERSION_BRIEF,    &LEVEL,
-                                             &VECTOR_BRIEF,     &COLUMN_MODULE,
-                                             &COLUMN_MIN_S,     &COLUMN_MEAN_S,
-                                             &COLUMN_MAX_S,     &COLUMN_MAX_AT,
-                                             &REMARK,           NULL};
+static const column *const TEXT_COLUMNS[] = {&COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR,
+                                             &COLUMN_SELF_S,   &NEST_PCT,
+                                             &TOTAL_PCT,       &ID,
+                                             &COLUMN_FUNCTION, &COLUMN_SOURCE,
+                                             &VERSION_BRIEF,   &LEVEL,
+                                             &VECTOR_BRIEF,    &COLUMN_MODULE,
+                                             &COLUMN_MIN_S,    &COLUMN_MEAN_S,
+                                             &COLUMN_MAX_S,    &COLUMN_MAX_AT,
+                                             &REMARK,          NULL};
 
 static const column *const SOURCE_DATA_COLUMNS[] = {&ID,
                                                     &COLUMN_FUNCTION,
@@ -245,10 +248,10 @@ static tally_rows merge_versions(const profile *loaded, loop_detail *details, co
 
 /* For people, the leading rows are put in the order of their source loops. */
 static void keep_versions_together(const profile *loaded, void *details, tally_rows *all,
-                                   size_t limit, const table *target)
+                                   size_t movable)
 {
     tally_rows merged = merge_versions(loaded, details, all);
-    size_t shown = target->columns != TEXT_COLUMNS ? 0 : limit < all->count ? limit : all->count;
+    size_t shown = movable < all->count ? movable : all->count;
     for (size_t source = 0, placed = 0; source < merged.count && placed < shown; source++) {
         uint32_t first = loaded->loops.items[merged.items[source].key].first_version;
         for (size_t i = placed; i < shown; i++) {
@@ -262,34 +265,37 @@ static void keep_versions_together(const profile *loaded, void *details, tally_r
     ARRAY_FREE(&merged);
 }
 
-static void show_source_loops(const profile *loaded, void *details, tally_rows *all, size_t limit,
-                              const table *target)
+static void show_source_loops(const profile *loaded, void *details, tally_rows *all, size_t movable)
 {
-    (void)limit, (void)target;
+    (void)movable;
     tally_rows merged = merge_versions(loaded, details, all);
     ARRAY_FREE(all);
     *all = merged;
 }
 
-static void *open_with(const profile *loaded, row_arranger *arrange)
+static void *open_with(const view_inputs *inputs, tally_hooks hooks)
 {
-    return tally_view_open(loaded, tally_keys_of_loops(loaded), describe, arrange,
-                           memory_new(loaded->loops.count, sizeof(loop_detail)));
+    hooks.detail = memory_new(inputs->loaded->loops.count, sizeof(loop_detail));
+    hooks.describe = describe;
+    hooks.release = free;
+    return tally_view_open(inputs, tally_keys_of_loops(inputs->loaded), &hooks);
 }
 
-static void *open_loops(const profile *loaded)
+static void *open_loops(const view_inputs *inputs, error *err)
 {
-    return open_with(loaded, keep_versions_together);
+    (void)err;
+    return open_with(inputs, (tally_hooks){.arrange = keep_versions_together});
 }
 
-static void *open_source_loops(const profile *loaded)
+static void *open_source_loops(const view_inputs *inputs, error *err)
 {
-    return open_with(loaded, show_source_loops);
+    (void)err;
+    return open_with(inputs, (tally_hooks){.arrange = show_source_loops});
 }
 
-const view LOOPS_VIEW = {"loops",    "Loops",         DATA_COLUMNS,    TEXT_COLUMNS,
-                         open_loops, tally_view_fill, tally_view_close};
+const view LOOPS_VIEW = {"loops",    "Loops",         DATA_COLUMNS,     TEXT_COLUMNS,
+                         open_loops, tally_view_fill, tally_view_close, .has_events = true};
 
 const view SOURCE_LOOPS_VIEW = {
     "loops",           "Loops",         SOURCE_DATA_COLUMNS, SOURCE_TEXT_COLUMNS,
-    open_source_loops, tally_view_fill, tally_view_close};
+    open_source_loops, tally_view_fill, tally_view_close,    .has_events = false};

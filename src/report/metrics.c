@@ -1,45 +1,25 @@
 #include "report/metrics.h"
 
-#include "analysis/sampling_error.h"
-#include "base/clock.h"
+#include <math.h>
+
 #include "report/facts.h"
 #include "report/tally_view.h"
 #include "report/trust.h"
 
-/* An excess below this part of the wall time is not worth a user's attention. */
-static const double NOTABLE_EXCESS = 0.02;
-
-static tally_rows tally_self(const profile *loaded, tally_keys keys, const group *whole)
-{
-    keys.wants_totals = false;
-    tally *sums = tally_new(loaded, keys);
-    tally_rows rows = tally_group(sums, whole);
-    tally_free(sums);
-    return rows;
-}
-
 static void measure_loops(const profile *loaded, const group *whole, run_metrics *metrics)
 {
-    tally_rows rows = tally_self(loaded, tally_keys_of_loops(loaded), whole);
-    double largest_excess_s = NOTABLE_EXCESS * whole->wall_s;
+    tally_rows rows = tally_once(loaded, tally_keys_of_loops(loaded), whole);
     for (size_t i = 0; i < rows.count; i++) {
         const tally_row *row = &rows.items[i];
         metrics->loops_s += row->self_s;
         metrics->innermost_s += loaded->loops.items[row->key].shape->has_children ? 0 : row->self_s;
-        double excess_s = row->max_s - row->mean_s;
-        double chance =
-            sampling_error_of_maximum(row->mean_s * whole->rate_hz, (double)whole->working_count);
-        if (excess_s > largest_excess_s && excess_s * whole->rate_hz > chance) {
-            largest_excess_s = excess_s;
-            metrics->uneven_loop = *row;
-        }
     }
     ARRAY_FREE(&rows);
 }
 
 static void measure_functions(const profile *loaded, const group *whole, run_metrics *metrics)
 {
-    tally_rows rows = tally_self(loaded, tally_keys_of_functions(loaded), whole);
+    tally_rows rows = tally_once(loaded, tally_keys_of_functions(loaded), whole);
     for (size_t i = 0; i < rows.count; i++) {
         if (rows.items[i].key >= loaded->functions.count) {
             continue;
@@ -56,22 +36,19 @@ static void measure_functions(const profile *loaded, const group *whole, run_met
     ARRAY_FREE(&rows);
 }
 
-run_metrics metrics_measure(const profile *loaded, const group *whole)
+run_metrics metrics_measure(const view_inputs *inputs, const group *whole)
 {
-    run_metrics metrics = {.uneven_loop.key = NO_INDEX};
-    measure_loops(loaded, whole, &metrics);
-    measure_functions(loaded, whole, &metrics);
-    for (size_t i = 0; i < whole->member_count; i++) {
-        const grouped_thread *member = &whole->members[i];
-        if (member->is_working) {
-            metrics.mean_cpu_s +=
-                clock_seconds(member->thread->cpu_ns) / (double)whole->working_count;
-            if (!metrics.busiest || member->thread->cpu_ns > metrics.busiest->thread->cpu_ns) {
-                metrics.busiest = member;
-            }
-        }
-    }
+    run_metrics metrics = {.categories =
+                               tally_once(inputs->loaded, tally_keys_of_categories(inputs), whole),
+                           .work = balance_measure(inputs, whole)};
+    measure_loops(inputs->loaded, whole, &metrics);
+    measure_functions(inputs->loaded, whole, &metrics);
     return metrics;
+}
+
+void metrics_free(run_metrics *metrics)
+{
+    ARRAY_FREE(&metrics->categories);
 }
 
 static const run_metrics *metrics_of(const row_source *row)
@@ -120,16 +97,74 @@ static cell unknown_pct(const row_source *row)
     return columns_percent(row, metrics_of(row)->unknown_s);
 }
 
-static cell cpu_imbalance_pct(const row_source *row)
+static cell category_pct(const row_source *row, uint32_t category)
 {
-    const run_metrics *metrics = metrics_of(row);
-    return cell_real(100 *
-                     (clock_seconds(metrics->busiest->thread->cpu_ns) / metrics->mean_cpu_s - 1));
+    const tally_rows *categories = &metrics_of(row)->categories;
+    for (size_t i = 0; i < categories->count; i++) {
+        if (categories->items[i].key == category) {
+            return columns_percent(row, categories->items[i].self_s);
+        }
+    }
+    return columns_percent(row, 0);
+}
+
+static cell mpi_pct(const row_source *row)
+{
+    return category_pct(row, CATEGORY_MPI);
+}
+
+static cell openmp_pct(const row_source *row)
+{
+    return category_pct(row, CATEGORY_OPENMP);
+}
+
+static const balance *work_of(const row_source *row)
+{
+    return &metrics_of(row)->work;
+}
+
+static cell balance_name(const row_source *row)
+{
+    static const char *const names[] = {[BALANCE_SINGLE] = NULL,
+                                        [BALANCE_UNCLEAR] = "unclear",
+                                        [BALANCE_EVEN] = "even",
+                                        [BALANCE_UNEVEN] = "uneven"};
+    return cell_text(names[work_of(row)->verdict]);
+}
+
+static cell imbalance_pct(const row_source *row)
+{
+    const balance *work = work_of(row);
+    return work->verdict == BALANCE_SINGLE
+               ? UNKNOWN_CELL
+               : cell_real(100 * fmax(work->busiest_work_s / work->mean_work_s - 1, 0));
+}
+
+static cell slowest_rank(const row_source *row)
+{
+    return cell_integer(
+        work_of(row)->verdict == BALANCE_UNEVEN ? work_of(row)->busiest->process->rank : UNKNOWN);
+}
+
+static cell slowest_tid(const row_source *row)
+{
+    return cell_integer(work_of(row)->verdict == BALANCE_UNEVEN ? work_of(row)->busiest->thread->tid
+                                                                : UNKNOWN);
+}
+
+static cell speedup_balanced(const row_source *row)
+{
+    return cell_real(work_of(row)->speedup_balanced);
+}
+
+static cell speedup_no_runtime(const row_source *row)
+{
+    return cell_real(work_of(row)->speedup_no_runtime);
 }
 
 static cell worst_error_pct(const row_source *row)
 {
-    return cell_real(trust_worst_error_pct(row->threads));
+    return row->threads->samples ? cell_real(trust_worst_error_pct(row->threads)) : UNKNOWN_CELL;
 }
 
 static cell enough_samples(const row_source *row)
@@ -148,7 +183,14 @@ static const column *const COLUMNS[] = {&COLUMN_WALL_S,
                                         KEY("outside_loops_pct", outside_loops_pct),
                                         KEY("unsampled_pct", unsampled_pct),
                                         KEY("unknown_pct", unknown_pct),
-                                        KEY("cpu_imbalance_pct", cpu_imbalance_pct),
+                                        KEY("mpi_pct", mpi_pct),
+                                        KEY("openmp_pct", openmp_pct),
+                                        KEY("balance", balance_name),
+                                        KEY("imbalance_pct", imbalance_pct),
+                                        KEY("slowest_rank", slowest_rank),
+                                        KEY("slowest_tid", slowest_tid),
+                                        KEY("speedup_balanced", speedup_balanced),
+                                        KEY("speedup_no_runtime", speedup_no_runtime),
                                         KEY("worst_error_pct", worst_error_pct),
                                         KEY("enough_samples", enough_samples),
                                         NULL};
@@ -156,6 +198,6 @@ static const column *const COLUMNS[] = {&COLUMN_WALL_S,
 table metrics_table(const profile *loaded, const group *whole, const run_metrics *metrics)
 {
     table row = table_new(COLUMNS);
-    table_add_row(&row, &(row_source){.loaded = loaded, .threads = whole, .detail = metrics});
+    columns_add_row(&row, (row_source){.loaded = loaded, .threads = whole, .detail = metrics});
     return row;
 }

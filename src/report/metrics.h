@@ -2,6 +2,7 @@
 #ifndef LOOPSCOPE_REPORT_METRICS_H
 #define LOOPSCOPE_REPORT_METRICS_H
 
+#include "report/balance.h"
 #include "report/columns.h"
 
 typedef struct {
@@ -11,14 +12,12 @@ typedef struct {
     /* Time in functions with no source lines, and the module of the hottest. */
     double lineless_s;
     const profile_module *lineless_module;
-    /* The loop whose slowest thread is furthest above the mean, if that is more than chance.
-     * Else its key is NO_INDEX. */
-    tally_row uneven_loop;
-    const grouped_thread *busiest;
-    double mean_cpu_s;
+    tally_rows categories;
+    balance work;
 } run_metrics;
 
-run_metrics metrics_measure(const profile *loaded, const group *whole);
+run_metrics metrics_measure(const view_inputs *inputs, const group *whole);
+void metrics_free(run_metrics *metrics);
 table metrics_table(const profile *loaded, const group *whole, const run_metrics *metrics);
 
 #endif

@@ -1,10 +1,14 @@
 #include "report/report.h"
 
 #include "base/memory.h"
+#include "report/columns.h"
 #include "report/facts.h"
+#include "report/placement.h"
 #include "report/trust.h"
 
-static void explain_no_match(const profile *loaded, error *err)
+enum { CLUSTER_ROWS = 20, GROUP_ROWS = 10 };
+
+static bool explain_no_match(const profile *loaded, error *err)
 {
     number_set ranks = {0};
     for (size_t i = 0; i < loaded->processes.count; i++) {
@@ -15,56 +19,144 @@ static void explain_no_match(const profile *loaded, error *err)
               *list ? "the ranks " : "no MPI ranks", list);
     free(list);
     ARRAY_FREE(&ranks);
+    return false;
 }
 
-report *report_new(profile *loaded, const report_options *options, error *err)
+static bool choose_order(report *made, const char *name, error *err)
 {
-    report *made = memory_new(1, sizeof *made);
+    const text_list *events = &made->loaded->events;
+    made->inputs.sort_by = text_equal(name, "total") ? SORT_BY_TOTAL : SORT_BY_SELF;
+    if (!name || text_equal(name, "self") || text_equal(name, "total")) {
+        return true;
+    }
+    for (size_t i = 0; i < events->count; i++) {
+        if (text_equal(name, events->items[i])) {
+            made->inputs.sort_by = (int)i;
+            return true;
+        }
+    }
+    return error_set(err,
+                     "--sort '%s': expected self, total, or an event that %s was recorded with",
+                     name, made->loaded->directory);
+}
+
+/* In text, the events come before the first column of names. */
+static void list_columns(const report *made, const column *const *own, bool is_text,
+                         column_list *list)
+{
+    size_t events = made->shown->has_events ? made->loaded->events.count : 0;
+    for (;; own++) {
+        if (!*own || (is_text && (*own)->style < STYLE_COUNT)) {
+            for (size_t i = 0; i < events; i++) {
+                ARRAY_PUSH(list, &made->event_columns[i]);
+            }
+            events = 0;
+        }
+        ARRAY_PUSH(list, *own);
+        if (!*own) {
+            return;
+        }
+    }
+}
+
+static bool open_view(report *made, const view *shown, error *err)
+{
+    made->shared = shown->open ? shown->open(&made->inputs, err) : NULL;
+    if (shown->open && !made->shared) {
+        return false;
+    }
+    made->shown = shown;
+    for (size_t i = 0; i < made->loaded->events.count; i++) {
+        made->event_columns[i] = columns_for_event(made->loaded, i);
+    }
+    list_columns(made, shown->data_columns, false, &made->data_columns);
+    list_columns(made, shown->text_columns, true, &made->text_columns);
+    return true;
+}
+
+static void add_warnings(profile *loaded, const report *made, const number_set *ranks)
+{
+    trust_add_warnings(loaded, made->whole);
+    placement_check_crowding(loaded, ranks);
+    truncations_warn(loaded, made->whole, &made->truncated);
+    if (made->shown && made->shown->warn) {
+        made->shown->warn(loaded, ranks);
+    }
+    if (made->shown && made->shown->needs_stacks && !made->whole->has_stacks) {
+        profile_warn(
+            loaded, "no-stacks",
+            "this view needs callers, and the run has none. Record it without --stacks off");
+    }
+}
+
+static bool build(report *made, profile *loaded, const report_options *options, error *err)
+{
     made->cluster = grouping_make(loaded, LEVEL_CLUSTER, options->ranks);
     if (made->cluster.groups.count == 0) {
-        explain_no_match(loaded, err);
-        report_free(made);
-        return NULL;
+        return explain_no_match(loaded, err);
     }
-    made->loaded = loaded;
-    made->shown = options->shown;
-    made->level = options->level;
+    made->classes = classify_frames(loaded, &options->categories);
+    made->inputs = (view_inputs){loaded, &options->categories, made->classes, options->callers_of,
+                                 SORT_BY_SELF};
+    if (!choose_order(made, options->sort_by, err) ||
+        (options->shown && !open_view(made, options->shown, err))) {
+        return false;
+    }
     made->whole = &made->cluster.groups.items[0];
     made->by_level = grouping_make(loaded, options->level, options->ranks);
     made->groups = made->by_level.groups.items;
     made->group_count = made->by_level.groups.count;
     made->run = facts_of_run(loaded, made->whole);
     made->truncated = truncations_count(loaded, made->whole);
-    made->shared = made->shown ? made->shown->open(loaded) : NULL;
-    trust_add_warnings(loaded, made->whole);
-    truncations_warn(loaded, made->whole, &made->truncated);
+    add_warnings(loaded, made, options->ranks);
+    return true;
+}
+
+report *report_new(profile *loaded, const report_options *options, error *err)
+{
+    report *made = memory_new(1, sizeof *made);
+    made->loaded = loaded;
+    made->level = options->level;
+    if (!build(made, loaded, options, err)) {
+        report_free(made);
+        return NULL;
+    }
     return made;
 }
 
 void report_free(report *made)
 {
     if (made) {
-        if (made->shown) {
+        if (made->shared) {
             made->shown->close(made->shared);
         }
         table_free(&made->run);
         ARRAY_FREE(&made->truncated);
+        ARRAY_FREE(&made->data_columns);
+        ARRAY_FREE(&made->text_columns);
         grouping_free(&made->cluster);
         grouping_free(&made->by_level);
+        free(made->classes);
         free(made);
     }
 }
 
 table report_data_table(const report *made, const group *threads)
 {
-    table rows = table_new(made->shown->data_columns);
+    table rows = table_new(made->data_columns.items);
     made->shown->fill(made->shared, threads, SIZE_MAX, &rows);
     return rows;
 }
 
 table report_text_table(const report *made, const group *threads, size_t limit)
 {
-    table rows = table_new(made->shown->text_columns);
-    made->shown->fill(made->shared, threads, limit, &rows);
+    table rows = table_new(made->text_columns.items);
+    rows.is_for_people = true;
+    rows.has_usual_limit = limit == 0;
+    made->shown->fill(made->shared, threads,
+                      limit                    ? limit
+                      : made->group_count == 1 ? CLUSTER_ROWS
+                                               : GROUP_ROWS,
+                      &rows);
     return rows;
 }

@@ -9,7 +9,12 @@ typedef struct {
     const view *shown; /* NULL for the summary */
     group_level level;
     const number_set *ranks; /* or NULL for all processes */
+    category_table categories;
+    const char *callers_of; /* these two as the user gave them, or NULL */
+    const char *sort_by;
 } report_options;
+
+typedef ARRAY(const column *) column_list;
 
 typedef struct {
     const profile *loaded;
@@ -20,19 +25,25 @@ typedef struct {
     size_t group_count;
     table run;
     truncation_counts truncated;
+    view_inputs inputs;
     /* Private. */
+    frame_class *classes;
+    column event_columns[EVENT_LIMIT];
+    column_list data_columns;
+    column_list text_columns;
     grouping cluster;
     grouping by_level;
     void *shared;
 } report;
 
-/* Adds warnings to the profile, which must outlive the report.
+/* Adds warnings to the profile, which must outlive the report, as must the options.
  * Returns NULL and fills `err` when the options select nothing. */
 report *report_new(profile *loaded, const report_options *options, error *err);
 void report_free(report *made);
 
 /* Made on demand, since those of thousands of threads would not fit in memory together. */
 table report_data_table(const report *made, const group *threads);
+/* A `limit` of 0 gives as many rows as suit the view and the level. */
 table report_text_table(const report *made, const group *threads, size_t limit);
 
 #endif

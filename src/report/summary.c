@@ -7,9 +7,10 @@
 #include "report/metrics.h"
 #include "report/trust.h"
 
-enum { HOT_LOOPS = 6 };
+enum { HOT_LOOPS = 5, LEADING_CATEGORIES = 5 };
 
-static const double NOTABLE_CPU_IMBALANCE_PCT = 10;
+static const double NOTABLE_CATEGORY_SHARE = 0.005;
+static const double NOTABLE_SPEEDUP = 1.02;
 static const double NOTABLE_LINELESS_SHARE = 0.5;
 
 static void add_finding(summary *verdict, const char *label, char *text)
@@ -46,64 +47,102 @@ static void judge_ending(summary *verdict, const report *made)
     add_finding(verdict, "Failed", text);
 }
 
-static void judge_time(summary *verdict, const report *made)
+static void judge_time(summary *verdict, const report *made, const run_metrics *metrics)
 {
-    char *size = facts_describe_size(made->whole);
-    char *text =
-        text_format("%.2f s wall, %.2f s CPU; %s", made->whole->wall_s, made->whole->cpu_s, size);
-    add_finding(verdict, "Time", text);
-    add_finding(verdict, "Loops",
-                text_format("%.0f%% in loops (%.0f%% innermost), %.0f%% outside, %.0f%% system or "
-                            "unsampled",
-                            metric(verdict, "loops_pct"), metric(verdict, "innermost_loops_pct"),
-                            metric(verdict, "outside_loops_pct"),
-                            metric(verdict, "unsampled_pct")));
+    const group *whole = made->whole;
+    char *size = facts_describe_size(whole);
+    char *span = facts_describe_span(whole);
+    add_finding(verdict, "Time", text_format("%s, %.2f s CPU; %s", span, whole->cpu_s, size));
+    char *spent = NULL;
+    for (size_t i = 0; i < metrics->categories.count && i < LEADING_CATEGORIES; i++) {
+        const tally_row *row = &metrics->categories.items[i];
+        if (row->self_s > NOTABLE_CATEGORY_SHARE * whole->base_s) {
+            text_append(&spent, "%s%.0f%% %s", i ? ", " : "", 100 * row->self_s / whole->base_s,
+                        category_name(made->inputs.categories, row->key));
+        }
+    }
+    if (spent) {
+        add_finding(verdict, "Spent", spent);
+    }
+    add_finding(
+        verdict, "Loops",
+        text_format(
+            "%.0f%% in loops (%.0f%% innermost), %.0f%% outside, %.0f%% system or unsampled",
+            metric(verdict, "loops_pct"), metric(verdict, "innermost_loops_pct"),
+            metric(verdict, "outside_loops_pct"), metric(verdict, "unsampled_pct")));
+    free(span);
     free(size);
 }
 
-static void judge_balance(summary *verdict, const report *made, const run_metrics *metrics)
+static void advise_on_loop(summary *verdict, const report *made, const uneven_loop *cause)
 {
-    const group *whole = made->whole;
-    const tally_row *uneven = &metrics->uneven_loop;
-    if (whole->working_count < 2) {
+    const profile_loop *loop = &made->loaded->loops.items[cause->loop];
+    const char *function = made->loaded->functions.items[loop->function].name;
+    char *place = loop->shape->file ? text_format("%s:%" PRIu32, text_base_name(loop->shape->file),
+                                                  loop->shape->line_first)
+                                    : text_copy_span(function, strcspn(function + 1, "(") + 1);
+    char *name = columns_name_member(made->whole, cause->slowest);
+    add_action(verdict, cause->is_serial ? "serial-loop" : "imbalance", loop->id,
+               cause->is_serial
+                   ? text_format("Share out loop %s (%s): only %s runs it, %.2f s above the mean",
+                                 loop->id, place, name, cause->excess_s)
+                   : text_format("Even out loop %s (%s): %s spends %.2f s more there than the mean",
+                                 loop->id, place, name, cause->excess_s));
+    free(name);
+    free(place);
+}
+
+static char *describe_balance(const summary *verdict, const report *made, const balance *work)
+{
+    if (work->verdict == BALANCE_UNEVEN) {
+        char *name = columns_name_member(made->whole, work->busiest);
+        char *text = text_format("the others wait for %s, which has %.0f%% more work than the mean",
+                                 name, metric(verdict, "imbalance_pct"));
+        free(name);
+        return text;
+    }
+    if (work->cause_count) {
+        return text_copy("the totals are close, but single loops are uneven");
+    }
+    return work->verdict == BALANCE_EVEN
+               ? text_format("even: the busiest thread has %.0f%% more work than the mean",
+                             metric(verdict, "imbalance_pct"))
+               : text_copy("too few samples to tell");
+}
+
+static void judge_balance(summary *verdict, const report *made, const balance *work)
+{
+    if (work->verdict == BALANCE_SINGLE) {
         return;
     }
-    char *text = NULL;
-    if (metric(verdict, "cpu_imbalance_pct") > NOTABLE_CPU_IMBALANCE_PCT) {
-        char *name = columns_name_member(whole, metrics->busiest);
-        text = text_format("%s uses %.0f%% more CPU time than the mean", name,
-                           metric(verdict, "cpu_imbalance_pct"));
-        free(name);
+    add_finding(verdict, "Balance", describe_balance(verdict, made, work));
+    if (work->verdict == BALANCE_UNEVEN ||
+        (work->verdict == BALANCE_EVEN && work->speedup_no_runtime >= NOTABLE_SPEEDUP)) {
+        add_finding(verdict, "Gain",
+                    text_format("%.2fx with perfect balance, %.2fx with no MPI or OpenMP overhead",
+                                work->speedup_balanced, work->speedup_no_runtime));
     }
-    if (uneven->key != NO_INDEX) {
-        const char *id = made->loaded->loops.items[uneven->key].id;
-        char *name = columns_name_member(whole, uneven->max_member);
-        text_append(&text, "%sloop %s takes %.2f s on %s and %.2f s on average", text ? "; " : "",
-                    id, uneven->max_s, name, uneven->mean_s);
-        add_action(verdict, "imbalance", id,
-                   text_format("Share out the work of loop %s evenly: %s spends %.2f s more in it "
-                               "than the mean",
-                               id, name, uneven->max_s - uneven->mean_s));
-        free(name);
+    for (size_t i = 0; i < work->cause_count; i++) {
+        advise_on_loop(verdict, made, &work->causes[i]);
     }
-    add_finding(verdict, "Balance",
-                text ? text
-                     : text_copy("even: no thread or loop stands out beyond sampling error"));
 }
 
 static void judge_trust(summary *verdict, const report *made, const run_metrics *metrics)
 {
     const group *whole = made->whole;
     bool is_enough = trust_has_enough_samples(whole);
-    add_finding(verdict, "Trust",
-                text_format("%s%s: %" PRIu64 " sample%s at %.0f Hz, shares within %.1f points",
-                            made->loaded->is_complete ? "" : "incomplete; ",
-                            is_enough ? "long enough" : "too short", whole->samples,
-                            text_plural(whole->samples), whole->rate_hz,
-                            trust_worst_error_pct(whole)));
+    char *text = text_format("%s%s: %" PRIu64 " sample%s at %.0f Hz",
+                             made->loaded->is_complete ? "" : "incomplete; ",
+                             is_enough ? "long enough" : "too short", whole->samples,
+                             text_plural(whole->samples), whole->rate_hz);
+    if (whole->samples) {
+        text_append(&text, ", shares within %.1f points", trust_worst_error_pct(whole));
+    }
+    add_finding(verdict, "Trust", text);
     if (!is_enough) {
         add_action(verdict, "few-samples", NULL, trust_remedy(whole));
-    } else if (metrics->lineless_s > NOTABLE_LINELESS_SHARE * whole->sampled_s) {
+    } else if (!verdict->actions.count &&
+               metrics->lineless_s > NOTABLE_LINELESS_SHARE * whole->sampled_s) {
         add_action(verdict, "no-source-lines", NULL,
                    text_format("For source lines, build %s with -g (the code stays the same), or "
                                "give its debug file with --debug-dir",
@@ -113,18 +152,19 @@ static void judge_trust(summary *verdict, const report *made, const run_metrics 
 
 summary summary_make(const report *made)
 {
-    run_metrics metrics = metrics_measure(made->loaded, made->whole);
+    run_metrics metrics = metrics_measure(&made->inputs, made->whole);
     summary verdict = {.metrics = metrics_table(made->loaded, made->whole, &metrics),
                        .hot_loops = table_new(SOURCE_LOOPS_VIEW.text_columns),
                        .hot_loops_data = table_new(SOURCE_LOOPS_VIEW.data_columns)};
     judge_ending(&verdict, made);
-    judge_time(&verdict, made);
-    judge_balance(&verdict, made, &metrics);
+    judge_time(&verdict, made, &metrics);
+    judge_balance(&verdict, made, &metrics.work);
     judge_trust(&verdict, made, &metrics);
-    void *loops = SOURCE_LOOPS_VIEW.open(made->loaded);
+    void *loops = SOURCE_LOOPS_VIEW.open(&made->inputs, NULL);
     SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops);
     SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops_data);
     SOURCE_LOOPS_VIEW.close(loops);
+    metrics_free(&metrics);
     return verdict;
 }
 

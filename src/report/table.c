@@ -31,15 +31,6 @@ table table_new(const column *const *columns)
     return rows;
 }
 
-void table_add_row(table *rows, const struct row_source *row)
-{
-    for (size_t i = 0; i < rows->column_count; i++) {
-        cell value = rows->columns[i]->read(row);
-        ARRAY_PUSH(&rows->cells, value);
-    }
-    rows->row_count++;
-}
-
 void table_free(table *rows)
 {
     ARRAY_FREE(&rows->cells);

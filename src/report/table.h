@@ -29,6 +29,8 @@ typedef enum {
     STYLE_LABEL,    /* never shortened */
     STYLE_NAME,     /* shortened to fit */
     STYLE_FUNCTION, /* likewise, and its parameter list goes first */
+    STYLE_BRANCH,   /* a function in a tree, which needs room for its indentation */
+    /* Numbers come last. */
     STYLE_COUNT,
     STYLE_SECONDS,
     STYLE_PERCENT,
@@ -43,11 +45,14 @@ typedef struct {
     int expendability; /* on a narrow screen the highest goes first; 0 always stays */
     cell (*read)(const struct row_source *row);
     bool compares_threads; /* so people need not see it for a single one */
+    size_t event;          /* in the column of an event: which */
 } column;
 
 typedef struct {
     const column *const *columns; /* ends with NULL */
     size_t column_count;
+    bool is_for_people;
+    bool has_usual_limit; /* the user asked for no number of rows */
     size_t row_count;
     ARRAY(cell) cells; /* row by row */
     size_t omitted_rows;
@@ -56,7 +61,6 @@ typedef struct {
 } table;
 
 table table_new(const column *const *columns);
-void table_add_row(table *rows, const struct row_source *row);
 void table_free(table *rows);
 
 static inline cell table_cell(const table *rows, size_t row, size_t column_index)

@@ -3,35 +3,48 @@
 #include "base/memory.h"
 
 typedef struct {
-    const profile *loaded;
+    const view_inputs *inputs;
     tally *sums;
-    key_describer *describe;
-    row_arranger *arrange;
-    void *detail;
+    tally_hooks hooks;
 } tally_view;
 
-void *tally_view_open(const profile *loaded, tally_keys keys, key_describer *describe,
-                      row_arranger *arrange, void *detail)
+void *tally_view_open(const view_inputs *inputs, tally_keys keys, const tally_hooks *hooks)
 {
-    return memory_copy(&(tally_view){loaded, tally_new(loaded, keys), describe, arrange, detail}, 1,
+    return memory_copy(&(tally_view){inputs, tally_new(inputs->loaded, keys), *hooks}, 1,
                        sizeof(tally_view));
+}
+
+static int compare_by_choice(const void *left, const void *right, void *choice)
+{
+    const tally_row *a = left;
+    const tally_row *b = right;
+    int sort_by = *(int *)choice;
+    int order = sort_by == SORT_BY_TOTAL ? COMPARE(b->total_s, a->total_s)
+                                         : COMPARE(b->counts[sort_by], a->counts[sort_by]);
+    return order ? order : tally_compare_rows(a, b);
 }
 
 void tally_view_fill(void *shared, const group *threads, size_t limit, table *rows)
 {
     tally_view *self = shared;
+    const profile *loaded = self->inputs->loaded;
+    int sort_by = self->inputs->sort_by;
     tally_rows all = tally_group(self->sums, threads);
-    if (self->arrange) {
-        self->arrange(self->loaded, self->detail, &all, limit, rows);
+    if (self->hooks.arrange) {
+        bool may_move = rows->is_for_people && sort_by == SORT_BY_SELF;
+        self->hooks.arrange(loaded, self->hooks.detail, &all, may_move ? limit : 0);
     }
-    const row_source blank = {.loaded = self->loaded, .threads = threads, .texts = &rows->texts};
+    if (sort_by != SORT_BY_SELF && all.count) {
+        qsort_r(all.items, all.count, sizeof *all.items, compare_by_choice, &sort_by);
+    }
+    const row_source blank = {.loaded = loaded, .inputs = self->inputs, .threads = threads};
     double omitted_s = 0;
     for (size_t i = 0; i < all.count; i++) {
         if (i < limit) {
             row_source row = blank;
             row.sums = &all.items[i];
-            self->describe(self->detail, all.items[i].key, &row);
-            table_add_row(rows, &row);
+            self->hooks.describe(self->hooks.detail, all.items[i].key, &row);
+            columns_add_row(rows, row);
         } else {
             rows->omitted_rows++;
             omitted_s += all.items[i].self_s;
@@ -45,7 +58,9 @@ void tally_view_close(void *shared)
 {
     tally_view *self = shared;
     tally_free(self->sums);
-    free(self->detail);
+    if (self->hooks.release) {
+        self->hooks.release(self->hooks.detail);
+    }
     free(self);
 }
 
@@ -54,23 +69,11 @@ static const profile_site *site_of_frame(const profile *loaded, size_t frame)
     return &loaded->sites.items[loaded->frames.items[frame].site];
 }
 
-tally_keys tally_keys_of_sites(const profile *loaded, const uint32_t *key_of_site, size_t count)
-{
-    tally_keys keys = {.count = count,
-                       .of_frame = memory_new(loaded->frames.count, sizeof(uint32_t)),
-                       .unsampled = NO_INDEX};
-    for (size_t i = 0; i < loaded->frames.count; i++) {
-        keys.of_frame[i] = key_of_site[loaded->frames.items[i].site];
-    }
-    return keys;
-}
-
 tally_keys tally_keys_of_functions(const profile *loaded)
 {
-    tally_keys keys = {.count = loaded->functions.count + 1,
-                       .of_frame = memory_new(loaded->frames.count, sizeof(uint32_t)),
-                       .unsampled = (uint32_t)loaded->functions.count,
-                       .wants_totals = true};
+    tally_keys keys = tally_keys_new(loaded, loaded->functions.count + 1);
+    keys.unsampled = (uint32_t)loaded->functions.count;
+    keys.wants_totals = keys.wants_counts = true;
     for (size_t i = 0; i < loaded->frames.count; i++) {
         keys.of_frame[i] = site_of_frame(loaded, i)->function;
     }
@@ -79,16 +82,24 @@ tally_keys tally_keys_of_functions(const profile *loaded)
 
 tally_keys tally_keys_of_loops(const profile *loaded)
 {
-    tally_keys keys = {.count = loaded->loops.count,
-                       .of_frame = memory_new(loaded->frames.count, sizeof(uint32_t)),
-                       .parent = memory_new(loaded->loops.count, sizeof(uint32_t)),
-                       .unsampled = NO_INDEX,
-                       .wants_totals = true};
+    tally_keys keys = tally_keys_new(loaded, loaded->loops.count);
+    keys.parent = memory_new(loaded->loops.count, sizeof *keys.parent);
+    keys.wants_totals = keys.wants_counts = true;
     for (size_t i = 0; i < loaded->frames.count; i++) {
         keys.of_frame[i] = site_of_frame(loaded, i)->loop;
     }
     for (size_t i = 0; i < loaded->loops.count; i++) {
         keys.parent[i] = loaded->loops.items[i].parent;
+    }
+    return keys;
+}
+
+tally_keys tally_keys_of_categories(const view_inputs *inputs)
+{
+    tally_keys keys = tally_keys_new(inputs->loaded, category_count(inputs->categories));
+    keys.unsampled = CATEGORY_SYSTEM;
+    for (size_t i = 0; i < inputs->loaded->frames.count; i++) {
+        keys.of_frame[i] = inputs->classes[i].category;
     }
     return keys;
 }

@@ -4,16 +4,21 @@
 #include <math.h>
 
 #include "analysis/sampling_error.h"
+#include "base/clock.h"
 #include "report/tally_view.h"
 
 enum {
     /* With these many, every share is good to 5 points. */
     ENOUGH_SAMPLES = 400,
     HIGHEST_ADVISED_RATE = 10000,
+    /* A thread misses half a period on average, so it needs several to be seen fairly. */
+    PERIODS_TO_BE_SEEN = 4,
+    MANY_THREADS = 20,
 };
 
 static const double NOTABLE_UNSAMPLED_SHARE = 0.2;
 static const double NOTABLE_UNSAMPLED_PERIODS = 25;
+static const double NOTABLE_SHORT_SHARE = 0.1;
 static const double NOTABLE_FUNCTION_SHARE = 0.01;
 
 double trust_worst_error_pct(const group *whole)
@@ -26,8 +31,43 @@ bool trust_has_enough_samples(const group *whole)
     return whole->samples >= ENOUGH_SAMPLES;
 }
 
+typedef struct {
+    size_t count;
+    double cpu_s;
+    double missing_s;
+} short_threads;
+
+/* Has no count unless there are enough to matter. */
+static short_threads find_short_threads(const group *whole)
+{
+    short_threads found = {0};
+    for (size_t i = 0; i < whole->member_count; i++) {
+        const grouped_thread *member = &whole->members[i];
+        double cpu_s = clock_seconds(member->thread->cpu_ns);
+        if (cpu_s < PERIODS_TO_BE_SEEN * member->recorder->period_s) {
+            found.count++;
+            found.cpu_s += cpu_s;
+            found.missing_s += cpu_s - grouped_thread_sampled_s(member);
+        }
+    }
+    bool matters =
+        found.count >= MANY_THREADS && found.missing_s > NOTABLE_SHORT_SHARE * whole->base_s;
+    return matters ? found : (short_threads){0};
+}
+
+static char *remedy_for_short_threads(short_threads brief)
+{
+    double rate_hz = 1000 * ceil(PERIODS_TO_BE_SEEN * (double)brief.count / brief.cpu_s / 1000);
+    return text_format("Record with --rate %.0f, or reuse the threads",
+                       fmin(rate_hz, 2 * HIGHEST_ADVISED_RATE));
+}
+
 char *trust_remedy(const group *whole)
 {
+    short_threads brief = find_short_threads(whole);
+    if (brief.count) {
+        return remedy_for_short_threads(brief);
+    }
     double factor = ceil(1.25 * ENOUGH_SAMPLES / fmax((double)whole->samples, 1));
     double rate_hz = 100 * ceil(whole->rate_hz * factor / 100);
     return rate_hz <= HIGHEST_ADVISED_RATE
@@ -39,10 +79,14 @@ static void check_samples(profile *loaded, const group *whole)
 {
     if (!trust_has_enough_samples(whole)) {
         char *remedy = trust_remedy(whole);
-        profile_warn(loaded, "few-samples",
-                     "only %" PRIu64 " sample%s, so a share may be off by %.0f points. %s",
-                     whole->samples, text_plural(whole->samples), trust_worst_error_pct(whole),
-                     remedy);
+        if (whole->samples) {
+            profile_warn(loaded, "few-samples",
+                         "only %" PRIu64 " sample%s, so a share may be off by %.0f points. %s",
+                         whole->samples, text_plural(whole->samples), trust_worst_error_pct(whole),
+                         remedy);
+        } else {
+            profile_warn(loaded, "few-samples", "there are no samples. %s", remedy);
+        }
         free(remedy);
     }
 }
@@ -50,12 +94,24 @@ static void check_samples(profile *loaded, const group *whole)
 static void check_unsampled(profile *loaded, const group *whole)
 {
     double unsampled_s = whole->base_s - whole->sampled_s;
-    if (unsampled_s > NOTABLE_UNSAMPLED_SHARE * whole->base_s &&
-        unsampled_s * whole->rate_hz > NOTABLE_UNSAMPLED_PERIODS) {
-        profile_warn(loaded, "unsampled-time",
-                     "%.0f%% of the CPU time has no samples. It was spent in the kernel, or in "
-                     "threads that ran for less than a period",
-                     100 * unsampled_s / whole->base_s);
+    short_threads brief = find_short_threads(whole);
+    if (brief.count) {
+        char *remedy = remedy_for_short_threads(brief);
+        profile_warn(loaded, "short-threads",
+                     "%.0f%% of the CPU time has no samples because %zu threads ran for only %.2g "
+                     "ms each. %s",
+                     100 * brief.missing_s / whole->base_s, brief.count,
+                     1000 * brief.cpu_s / (double)brief.count, remedy);
+        free(remedy);
+    } else if (unsampled_s > NOTABLE_UNSAMPLED_SHARE * whole->base_s &&
+               unsampled_s * whole->rate_hz > NOTABLE_UNSAMPLED_PERIODS) {
+        profile_warn(
+            loaded, "unsampled-time", "%.0f%% of the CPU time has no samples. %s",
+            100 * unsampled_s / whole->base_s,
+            whole->samples_kernel
+                ? "The kernel spent it on starting and ending processes, or with interrupts off"
+                : "That is mostly the kernel's, which this user may not sample. --event "
+                  "page-faults shows one common cause");
     }
 }
 
@@ -86,9 +142,7 @@ void trust_add_warnings(profile *loaded, const group *whole)
     check_samples(loaded, whole);
     check_unsampled(loaded, whole);
     tally_keys keys = tally_keys_of_functions(loaded);
-    keys.wants_totals = false;
-    tally *sums = tally_new(loaded, keys);
-    tally_rows rows = tally_group(sums, whole);
+    tally_rows rows = tally_once(loaded, keys, whole);
     for (size_t i = 0; i < rows.count; i++) {
         const tally_row *row = &rows.items[i];
         if (row->key != keys.unsampled && row->self_s >= NOTABLE_FUNCTION_SHARE * whole->base_s) {
@@ -96,5 +150,4 @@ void trust_add_warnings(profile *loaded, const group *whole)
         }
     }
     ARRAY_FREE(&rows);
-    tally_free(sums);
 }

@@ -1,0 +1,35 @@
+/* Who the other threads wait for, and why. Private to report.
+ * CPU time does not show it, since MPI and OpenMP wait by spinning. Work does: CPU time outside
+ * them. */
+#ifndef LOOPSCOPE_REPORT_BALANCE_H
+#define LOOPSCOPE_REPORT_BALANCE_H
+
+#include "report/view.h"
+
+enum { BALANCE_CAUSES = 2 };
+
+typedef struct {
+    uint32_t loop;
+    const grouped_thread *slowest;
+    double excess_s; /* of its time on that thread over the mean */
+    bool is_serial;  /* no other thread runs it */
+} uneven_loop;
+
+typedef enum { BALANCE_SINGLE, BALANCE_UNCLEAR, BALANCE_EVEN, BALANCE_UNEVEN } balance_verdict;
+
+typedef struct {
+    balance_verdict verdict;
+    size_t width; /* the most working threads that were alive at once */
+    const grouped_thread *busiest;
+    double busiest_work_s;
+    double mean_work_s; /* all work, over the width */
+    double speedup_balanced;
+    double speedup_no_runtime;
+    /* The largest first. Even totals can hide loops that are uneven in turn. */
+    uneven_loop causes[BALANCE_CAUSES];
+    size_t cause_count;
+} balance;
+
+balance balance_measure(const view_inputs *inputs, const group *whole);
+
+#endif

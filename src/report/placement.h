@@ -1,0 +1,13 @@
+/* Warnings about where threads ran. */
+#ifndef LOOPSCOPE_REPORT_PLACEMENT_H
+#define LOOPSCOPE_REPORT_PLACEMENT_H
+
+#include "profile/group.h"
+
+/* More threads wanted to run at once than they had CPUs. */
+void placement_check_crowding(profile *loaded, const number_set *ranks);
+
+/* Threads that work side by side are free to take each other's CPUs. */
+void placement_check_binding(profile *loaded, const number_set *ranks);
+
+#endif
