@@ -103,6 +103,29 @@ static uint64_t count_dynamic(const elf_file *file)
     return hash.failed ? count_by_gnu_hash(file) : count;
 }
 
+static bool scan_table(raw_symbols raw, uint64_t count, elf_address address, code_symbol *found)
+{
+    Elf64_Sym entry;
+    for (uint64_t i = 1; i < count && read_entry(&raw, i, &entry); i++) {
+        if (address - entry.st_value < entry.st_size && entry.st_shndx != SHN_UNDEF &&
+            ELF64_ST_TYPE(entry.st_info) == STT_FUNC) {
+            *found = (code_symbol){.address = entry.st_value,
+                                   .size = entry.st_size,
+                                   .name = elf_string_at(raw.names, entry.st_name),
+                                   .type = STT_FUNC,
+                                   .binding = ELF64_ST_BIND(entry.st_info)};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool symbols_scan_for(const elf_file *file, elf_address address, code_symbol *found)
+{
+    return scan_table(raw_symbols_dynamic(file), count_dynamic(file), address, found) ||
+           scan_table(raw_symbols_of_section(file, SHT_SYMTAB), SYMBOL_LIMIT, address, found);
+}
+
 /* Untyped symbols also mark data, the ends of sections, and Arm's changes of state ($x, $d). */
 static bool is_code_name(const char *name, uint8_t type)
 {

@@ -45,6 +45,10 @@ bool code_symbol_is_named(const code_symbol *symbol, const char *name, size_t le
 /* Positive when `a` is the name that a user would rather see, negative when `b` is. */
 int code_symbol_compare_names(const code_symbol *a, const code_symbol *b);
 
+/* A function symbol whose size covers `address`, without its source or version. It keeps nothing,
+ * and so reads the file's tables from start to end. */
+bool symbols_scan_for(const elf_file *file, elf_address address, code_symbol *found);
+
 /* One table as it lies in the file. */
 typedef struct {
     byte_reader entries;

@@ -49,6 +49,10 @@ typedef struct {
     bool is_signed;      /* those bytes are sign-extended */
     /* The second register of an aarch64 pair, moved to or from the bytes after the first. */
     register_id paired;
+    register_id stacked; /* x86-64: the register that is pushed or popped whole */
+    bool leaves_frame;   /* x86-64: `leave` */
+    /* aarch64: the register that `sub sp, sp, REGISTER` subtracts. The kind is EFFECT_OTHER. */
+    register_id stack_decrease;
 
     uint32_t written;     /* a bit for each register_id changed. A call changes its result only */
     int64_t stack_change; /* added to the stack pointer, which is then not in `written` */
@@ -121,6 +125,8 @@ static inline effect effect_none(void)
                     .source = none,
                     .source_size = 8,
                     .paired = REGISTER_NONE,
+                    .stacked = REGISTER_NONE,
+                    .stack_decrease = REGISTER_NONE,
                     .tested = none,
                     .compared = none};
 }

@@ -108,7 +108,7 @@ static table_row row_at(const section_index *index, size_t number)
     return row;
 }
 
-static bool find_in(const section_index *index, elf_address address, cfi_entry *entry)
+static size_t rows_up_to(const section_index *index, elf_address address)
 {
     size_t low = 0;
     for (size_t high = index->row_count; low < high;) {
@@ -119,6 +119,12 @@ static bool find_in(const section_index *index, elf_address address, cfi_entry *
             high = middle;
         }
     }
+    return low;
+}
+
+static bool find_in(const section_index *index, elf_address address, cfi_entry *entry)
+{
+    size_t low = rows_up_to(index, address);
     return low > 0 &&
            cfi_entry_read(&index->section,
                           index->record_base + (uint64_t)row_at(index, low - 1).record, entry) &&
@@ -136,4 +142,20 @@ bool cfi_index_find(cfi_index *index, elf_address address, cfi_entry *entry)
         }
     }
     return false;
+}
+
+void cfi_index_narrow(const cfi_index *index, elf_address address, elf_range *range)
+{
+    for (size_t i = 0; i < COUNT_OF(index->sections); i++) {
+        const section_index *section = &index->sections[i];
+        size_t after = rows_up_to(section, address);
+        if (after > 0) {
+            elf_address start = section->start_base + (uint64_t)row_at(section, after - 1).start;
+            range->start = start > range->start ? start : range->start;
+        }
+        if (after < section->row_count) {
+            elf_address end = section->start_base + (uint64_t)row_at(section, after).start;
+            range->end = end < range->end ? end : range->end;
+        }
+    }
 }

@@ -15,4 +15,7 @@ void cfi_index_free(cfi_index *index);
 /* From .eh_frame, or else .debug_frame. False when neither describes the address. */
 bool cfi_index_find(cfi_index *index, elf_address address, cfi_entry *entry);
 
+/* Narrows `range`, which holds `address`, to the nearest starts of descriptions on either side. */
+void cfi_index_narrow(const cfi_index *index, elf_address address, elf_range *range);
+
 #endif

@@ -6,7 +6,6 @@ enum {
     PRIMARY_MASK = 0xc0,
     REMEMBERED_LIMIT = 8,
     PROGRAM_SIZE_LIMIT = 1 << 20,
-    X86_64_RETURN_COLUMN = 16,
 };
 
 typedef struct {
@@ -72,7 +71,7 @@ static int64_t read_factored(machine *state, bool is_signed)
 static unsigned read_base(machine *state)
 {
     uint64_t number = bytes_read_uleb(&state->code);
-    return number < UINT16_MAX ? (unsigned)number : UINT16_MAX;
+    return number < UINT8_MAX ? (unsigned)number : UINT8_MAX;
 }
 
 /* Nearly every expression is a register plus a constant, perhaps dereferenced. */
@@ -144,7 +143,7 @@ static bool run_cfa_instruction(machine *state, uint8_t opcode)
         *cfa = place_of(PLACE_REGISTER, read_base(state), 0);
     }
     if (opcode == DW_CFA_def_cfa_register) {
-        cfa->base = (uint16_t)read_base(state);
+        cfa->base = (uint8_t)read_base(state);
     } else if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset) {
         cfa->offset = (int64_t)bytes_read_uleb(&state->code);
     } else {

@@ -7,7 +7,12 @@
 #include "binary/code_walk.h"
 #include "isa/effect.h"
 
-enum { ENTRY_CODE_LIMIT = 512, PLT_STUB_SIZE = 16, AARCH64_PLT_HEADER_SIZE = 32 };
+enum {
+    ENTRY_CODE_LIMIT = 512,
+    PLT_STUB_SIZE = 16,
+    AARCH64_PLT_HEADER_SIZE = 32,
+    AARCH64_FUNCTION_ALIGNMENT = 64,
+};
 
 typedef enum { LANDMARK_SIGRETURN, LANDMARK_CONTEXT_START, LANDMARK_CLONE } landmark_kind;
 
@@ -32,6 +37,11 @@ static const landmark LANDMARKS[] = {
     {ISA_X86_64, LANDMARK_CONTEXT_START, CODE("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), 1, 1},
     {ISA_X86_64, LANDMARK_CONTEXT_START,
      CODE("\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), 1, 1},
+    /* nop or bti c or bti j; mov x0, x19. Then the same with nothing before it. */
+    {ISA_AARCH64, LANDMARK_CONTEXT_START, CODE("\x1f\x20\x03\xd5\xe0\x03\x13\xaa"), 0, 1},
+    {ISA_AARCH64, LANDMARK_CONTEXT_START, CODE("\x5f\x24\x03\xd5\xe0\x03\x13\xaa"), 0, 1},
+    {ISA_AARCH64, LANDMARK_CONTEXT_START, CODE("\x9f\x24\x03\xd5\xe0\x03\x13\xaa"), 0, 1},
+    {ISA_AARCH64, LANDMARK_CONTEXT_START, CODE("\xe0\x03\x13\xaa"), 0, 1},
     /* mov $SYS_clone3, %eax; syscall; test %rax, %rax; jl error; jz child; ret. Then clone. */
     {ISA_X86_64, LANDMARK_CLONE, CODE("\xb8\xb3\x01\0\0\x0f\x05\x48\x85\xc0\x7c"),
      1 << 5 | 1 << 7 | 1 << 10 | 1 << 12 | 1 << 14, 0},
@@ -77,6 +87,18 @@ static bool is_at(const elf_file *file, const landmark *mark, elf_address pc, ui
     return false;
 }
 
+/* The code that ends a context is common enough. What sets it apart is that no call precedes it,
+ * but the indirect jump that ends setcontext(). */
+static bool follows_setcontext(const elf_file *file, elf_address pc)
+{
+    code_walk walk = code_walk_start(file, (elf_range){pc - AARCH64_FUNCTION_ALIGNMENT, pc});
+    control_kind last = CONTROL_NEXT;
+    for (instruction next; code_walk_next(&walk, &next);) {
+        last = next.is_padding ? last : next.control;
+    }
+    return last == CONTROL_JUMP_INDIRECT;
+}
+
 bool landmarks_find_overriding(const elf_file *file, elf_address site, bool is_interrupted,
                                frame_rule *rule)
 {
@@ -84,7 +106,9 @@ bool landmarks_find_overriding(const elf_file *file, elf_address site, bool is_i
     elf_address pc = is_interrupted ? site : site + 1;
     for (const landmark *mark = LANDMARKS; mark < LANDMARKS + COUNT_OF(LANDMARKS); mark++) {
         uint32_t distances = is_interrupted ? mark->when_interrupted : mark->when_returned_to;
-        if (mark->isa != isa || !is_at(file, mark, pc, distances)) {
+        if (mark->isa != isa || !is_at(file, mark, pc, distances) ||
+            (isa == ISA_AARCH64 && mark->kind == LANDMARK_CONTEXT_START &&
+             !follows_setcontext(file, pc))) {
             continue;
         }
         if (mark->kind == LANDMARK_SIGRETURN) {
@@ -167,4 +191,9 @@ bool landmarks_find_undescribed(const elf_file *file, elf_address site, frame_ru
         rule_at_entry(code_isa(file), pushed_in_plt(file, plt, site), rule);
     }
     return plt != NULL;
+}
+
+bool landmarks_is_stub(const elf_file *file, elf_address address)
+{
+    return plt_section_at(file, address) != NULL;
 }

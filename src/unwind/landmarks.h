@@ -14,4 +14,7 @@ bool landmarks_find_overriding(const elf_file *file, elf_address site, bool is_i
 /* The entry point of a program or of ld.so, and PLT stubs. */
 bool landmarks_find_undescribed(const elf_file *file, elf_address site, frame_rule *rule);
 
+/* Whether the address lies in a PLT. */
+bool landmarks_is_stub(const elf_file *file, elf_address address);
+
 #endif

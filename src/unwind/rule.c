@@ -2,7 +2,7 @@
 
 void rule_add(frame_rule *rule, unsigned target, place where)
 {
-    where.target = (uint16_t)target;
+    where.target = (uint8_t)target;
     rule->registers[rule->count++] = where;
 }
 

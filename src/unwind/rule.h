@@ -19,10 +19,11 @@ typedef enum {
 typedef struct {
     const uint8_t *expression; /* in the module's file */
     int64_t offset;            /* or the length of the expression */
-    uint16_t kind;
-    uint16_t base;
-    uint16_t target;      /* the register that this place restores */
-    uint16_t in_red_zone; /* stored below the stack pointer, which therefore proves no `pop` */
+    int32_t addend;            /* added to a value that was stored */
+    uint8_t kind;
+    uint8_t base;
+    uint8_t target;   /* the register that this place restores */
+    bool in_red_zone; /* stored below the stack pointer, which therefore proves no `pop` */
 } place;
 
 enum {
@@ -37,6 +38,7 @@ typedef struct {
     uint32_t outcome; /* an unwind_outcome. The rest matters only for UNWIND_STEPPED */
     uint16_t flags;
     uint16_t count;
+    elf_address entry; /* of the function, in a derived rule */
     place cfa;
     place return_address;
     place registers[UNWIND_REGISTER_COUNT]; /* the first `count`; the others are PLACE_SAME */
@@ -50,10 +52,10 @@ static inline size_t rule_size(const frame_rule *rule)
 
 static inline place place_of(place_kind kind, unsigned base, int64_t offset)
 {
-    return (place){.kind = (uint16_t)kind, .base = (uint16_t)base, .offset = offset};
+    return (place){.kind = (uint8_t)kind, .base = (uint8_t)base, .offset = offset};
 }
 
-enum { AARCH64_LINK_REGISTER = 30 };
+enum { AARCH64_LINK_REGISTER = 30, X86_64_RETURN_COLUMN = 16 };
 
 /* A bit for each register that a call preserves, without the stack pointer. */
 static inline uint32_t rule_preserved_registers(isa_kind isa)

@@ -49,7 +49,11 @@ static inline unwind_outcome fetch(const step_context *context, const place *whe
     }
     const unwind_memory *memory = context->inputs.memory;
     *slot = *value;
-    return memory->read(memory->context, *slot, value) ? UNWIND_STEPPED : UNWIND_NO_MEMORY;
+    if (!memory->read(memory->context, *slot, value)) {
+        return UNWIND_NO_MEMORY;
+    }
+    *value += (uint64_t)where->addend;
+    return UNWIND_STEPPED;
 }
 
 /* Compilers leave a register's rule in force after its `pop`. The slot then lies below the stack

@@ -4,6 +4,7 @@
 #include "binary/code_walk.h"
 #include "unwind/cfi_index.h"
 #include "unwind/cfi_program.h"
+#include "unwind/derived.h"
 #include "unwind/landmarks.h"
 #include "unwind/rule_cache.h"
 #include "unwind/step.h"
@@ -12,6 +13,7 @@ struct unwind_table {
     elf_file *file;
     isa_kind isa;
     cfi_index *descriptions;
+    derived_rules *derived;
     rule_cache cache;
 };
 
@@ -25,6 +27,7 @@ unwind_table *unwind_table_new(int fd)
     unwind_table *table = memory_new(1, sizeof *table);
     *table =
         (unwind_table){.file = file, .isa = code_isa(file), .descriptions = cfi_index_new(file)};
+    table->derived = derived_rules_new(file, table->descriptions);
     return table;
 }
 
@@ -34,9 +37,31 @@ void unwind_table_free(unwind_table *table)
         return;
     }
     rule_cache_free(&table->cache);
+    derived_rules_free(table->derived);
     cfi_index_free(table->descriptions);
     elf_file_close(table->file);
     free(table);
+}
+
+/* Assembly code often opens a description and then moves the stack pointer without saying so.
+ * Before version 15, clang describes an aarch64 function truly only between its prologue and its
+ * epilogues. The instructions outrank the description in both cases. */
+static void find_described_rule(unwind_table *table, const cfi_entry *entry, elf_address site,
+                                bool is_interrupted, frame_rule *rule)
+{
+    cfi_program_run(table->isa, entry, site, rule);
+    if (rule->outcome == UNWIND_OUTERMOST || (rule->flags & RULE_SIGNAL_FRAME)) {
+        return;
+    }
+    if (cfi_entry_is_blank(entry)) {
+        if (!landmarks_find_undescribed(table->file, site, rule) &&
+            derived_rules_find(table->derived, site, rule) == DERIVED_UNSETTLED) {
+            *rule = (frame_rule){.outcome = UNWIND_NO_RULE};
+        }
+    } else if (rule->outcome == UNWIND_BAD_RULE || (table->isa == ISA_AARCH64 && is_interrupted &&
+                                                    !(rule->flags & RULE_SWITCHES_STACK))) {
+        derived_rules_find(table->derived, site, rule);
+    }
 }
 
 static void find_rule(unwind_table *table, elf_address site, bool is_interrupted, frame_rule *rule)
@@ -46,10 +71,22 @@ static void find_rule(unwind_table *table, elf_address site, bool is_interrupted
         return;
     }
     if (cfi_index_find(table->descriptions, site, &entry)) {
-        cfi_program_run(table->isa, &entry, site, rule);
-    } else {
-        landmarks_find_undescribed(table->file, site, rule);
+        find_described_rule(table, &entry, site, is_interrupted, rule);
+    } else if (!landmarks_find_undescribed(table->file, site, rule)) {
+        derived_rules_find(table->derived, site, rule);
     }
+}
+
+/* A caller in another module, which the same bias puts outside this one, cannot be judged here. */
+static bool is_plausible(unwind_table *table, file_offset site, const frame_rule *rule,
+                         const unwind_frame *frame, const frame_change *change)
+{
+    uint64_t alignment = table->isa == ISA_AARCH64 ? 16 : 8;
+    elf_address address = 0;
+    return change->values[unwind_stack_register(table->isa)] % alignment == 0 &&
+           elf_file_address_of(table->file, site, &address) &&
+           derived_rules_admit_caller(table->derived, rule->entry,
+                                      address + (change->pc - unwind_frame_site(frame)));
 }
 
 static const frame_rule *learn_rule(unwind_table *table, file_offset site, bool is_interrupted)
@@ -69,8 +106,12 @@ unwind_outcome unwind_step(unwind_table *table, file_offset site, const unwind_m
     rule = rule ? rule : learn_rule(table, site, frame->is_interrupted);
     frame_change change;
     unwind_outcome outcome = step_prepare(table->isa, rule, memory, frame, &change, details);
-    if (outcome == UNWIND_STEPPED) {
-        step_commit(rule, &change, frame);
+    if (outcome != UNWIND_STEPPED) {
+        return outcome;
     }
-    return outcome;
+    if ((rule->flags & RULE_DERIVED) && !is_plausible(table, site, rule, frame, &change)) {
+        return UNWIND_NO_RULE;
+    }
+    step_commit(rule, &change, frame);
+    return UNWIND_STEPPED;
 }

@@ -81,6 +81,8 @@ static void describe_add_register(uint32_t word, effect *result)
     if (field(word, 30, 30)) {
         if (result->writes_flags) {
             compare(result, base, operand_register(index));
+        } else if (matches(word, 0xffe0ffff, 0xcb2063ff)) {
+            result->stack_decrease = index;
         }
     } else if (is_extended) {
         assign(result, destination,
@@ -149,6 +151,9 @@ static void describe_data(uint32_t word, const instruction *decoded, effect *res
             describe_and_immediate(word, result);
         } else if (matches(word, 0x3f800000, 0x13000000)) {
             describe_bit_field(word, result);
+        }
+        if (matches(word, 0x1f80001f, 0x1200001f) && !result->writes_flags) { /* and sp, ... */
+            result->written = register_bit(REGISTER_STACK);
         }
     }
 }
@@ -267,9 +272,11 @@ static void describe_vector(uint32_t word, effect *result)
 {
     bool is_conversion = matches(word, 0x7f20fc00, 0x1e200000);
     bool to_general = is_conversion && field(word, 18, 17) != 1 && field(word, 18, 16) != 7;
-    if (to_general || matches(word, 0xbfe0ec00, 0x0e002c00) || /* smov, umov */
-        matches(word, 0xff20f000, 0x0420e000) ||               /* cnt, inc, dec */
-        matches(word, 0xff20f000, 0x04205000)) {               /* addvl, rdvl */
+    if (matches(word, 0xffa0f000, 0x04205000)) { /* addvl, addpl */
+        result->written = register_bit(stack_or_register(word, 0));
+    } else if (to_general || matches(word, 0xbfe0ec00, 0x0e002c00) || /* smov, umov */
+               matches(word, 0xff20f000, 0x0420e000) ||               /* cnt, inc, dec */
+               matches(word, 0xff20f000, 0x04205000)) {               /* rdvl */
         result->written = register_bit(zero_or_register(word, 0));
     } else if (matches(word, 0xfe000000, 0xe4000000)) { /* SVE stores */
         result->writes_memory = true;

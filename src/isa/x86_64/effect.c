@@ -187,6 +187,16 @@ static void note_stack_change(const ZydisDecodedInstruction *raw, effect *result
     }
 }
 
+static void note_stacked(const ZydisDecodedInstruction *raw, const ZydisDecodedOperand *operands,
+                         effect *result)
+{
+    result->leaves_frame = raw->mnemonic == ZYDIS_MNEMONIC_LEAVE;
+    if ((raw->mnemonic == ZYDIS_MNEMONIC_PUSH || raw->mnemonic == ZYDIS_MNEMONIC_POP) &&
+        operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size == 64) {
+        result->stacked = register_of(operands[0].reg.value);
+    }
+}
+
 static branch_condition condition_of(ZydisMnemonic mnemonic)
 {
     switch (mnemonic) {
@@ -212,6 +222,7 @@ effect x86_64_effect(const uint8_t *code, size_t size, elf_address address)
         note_writes(&raw, operands, address + raw.length, &result);
         describe_operands(&raw, operands, address + raw.length, &result);
         note_stack_change(&raw, &result);
+        note_stacked(&raw, operands, &result);
         result.condition = condition_of(raw.mnemonic);
     }
     return result;
