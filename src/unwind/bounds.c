@@ -50,6 +50,14 @@ static bool starts_without_frame(isa_kind isa, const cfi_entry *entry)
     return memcmp(&first, &expected, rule_size(&expected)) == 0;
 }
 
+/* Its rules begin after the first instruction, which is a landing pad. */
+static bool is_lazy_binder(isa_kind isa, const cfi_entry *entry)
+{
+    frame_rule second;
+    cfi_program_run(isa, entry, entry->range.start + instruction_alignment(isa), &second);
+    return rule_saves_return_above_cfa(isa, &second);
+}
+
 static bool is_cold_part(const char *symbol)
 {
     return strstr(symbol, ".cold") != NULL;
@@ -100,7 +108,8 @@ bool bounds_finder_find(bounds_finder *finder, elf_address address, function_bou
     cfi_entry entry;
     if (cfi_index_find(finder->descriptions, address, &entry)) {
         *bounds = stated(entry.range);
-        return starts_without_frame(finder->isa, &entry);
+        bounds->is_lazy_binder = is_lazy_binder(finder->isa, &entry);
+        return bounds->is_lazy_binder || starts_without_frame(finder->isa, &entry);
     }
     code_symbol symbol;
     if (symbols_scan_for(finder->file, address, &symbol) && !is_cold_part(symbol.name)) {

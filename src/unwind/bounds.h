@@ -11,7 +11,8 @@ typedef struct {
     elf_address entry;
     elf_range ranges[BOUNDS_RANGE_LIMIT]; /* by address */
     size_t range_count;
-    bool is_stated; /* a symbol or a description says that calls arrive at the entry */
+    bool is_stated;      /* a symbol or a description says that calls arrive at the entry */
+    bool is_lazy_binder; /* aarch64: the PLT jumps here, having pushed the return address */
 } function_bounds;
 
 typedef struct bounds_finder bounds_finder;

@@ -10,6 +10,7 @@ enum {
 
 typedef struct {
     place cfa;
+    place cfa_sum; /* the last register and offset that defined it */
     place columns[UNWIND_REGISTER_COUNT];
     bool is_return_signed;
 } row;
@@ -132,24 +133,27 @@ static bool run_column_instruction(machine *state, uint8_t opcode)
     return true;
 }
 
+/* DWARF forbids changing only the register or the offset after an expression. gcc does so at the
+ * end of an SVE frame, and means the other half to be what it was before the expression. */
 static bool run_cfa_instruction(machine *state, uint8_t opcode)
 {
-    place *cfa = &state->current.cfa;
+    place *sum = &state->current.cfa_sum;
     if (opcode == DW_CFA_def_cfa_expression) {
-        *cfa = read_expression(state, false);
+        state->current.cfa = read_expression(state, false);
         return true;
     }
     if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf) {
-        *cfa = place_of(PLACE_REGISTER, read_base(state), 0);
+        *sum = place_of(PLACE_REGISTER, read_base(state), 0);
     }
     if (opcode == DW_CFA_def_cfa_register) {
-        cfa->base = (uint8_t)read_base(state);
+        sum->base = (uint8_t)read_base(state);
     } else if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset) {
-        cfa->offset = (int64_t)bytes_read_uleb(&state->code);
+        sum->offset = (int64_t)bytes_read_uleb(&state->code);
     } else {
-        cfa->offset = read_factored(state, true);
+        sum->offset = read_factored(state, true);
     }
-    return cfa->kind == PLACE_REGISTER;
+    state->current.cfa = *sum;
+    return sum->kind == PLACE_REGISTER;
 }
 
 static bool run_extended(machine *state, uint8_t opcode)

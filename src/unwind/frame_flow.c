@@ -22,6 +22,7 @@ typedef struct {
     isa_kind isa;
     const frame_ops *ops;
     uint32_t entry;
+    frame_state at_entry;
     uint32_t *block_at; /* for each instruction: the block that it starts, or NO_INDEX */
     block *blocks;
     size_t block_count;
@@ -189,9 +190,7 @@ static bool settle(flow *graph, bool follows_switches)
     }
     graph->has_switch = false;
     graph->budget = graph->ops->count * PASS_LIMIT;
-    frame_state start;
-    frame_state_at_entry(graph->isa, &start);
-    reach(graph, graph->entry, &start);
+    reach(graph, graph->entry, &graph->at_entry);
     while (graph->budget > 0 && (run_pending(graph) || release_one_waiting(graph) ||
                                  (follows_switches && reach_cases(graph)))) {
         graph->budget -= graph->budget > graph->block_count / PASS_LIMIT
@@ -276,6 +275,11 @@ void frame_flow_derive(isa_kind isa, const function_bounds *bounds, const frame_
                        rule_pool *pool, rule_runs *runs)
 {
     flow graph = {.isa = isa, .ops = ops, .entry = ADDRESSES_FIND(ops, bounds->entry)};
+    if (bounds->is_lazy_binder) {
+        frame_state_at_lazy_binding(&graph.at_entry);
+    } else {
+        frame_state_at_entry(isa, &graph.at_entry);
+    }
     if (graph.entry != NO_INDEX && find_blocks(&graph)) {
         bool is_done = settle(&graph, true) && describe(&graph, bounds->is_stated, pool, runs);
         /* What was taken for the cases of a switch may be other code. */

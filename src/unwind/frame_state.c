@@ -133,6 +133,14 @@ void frame_state_at_entry(isa_kind isa, frame_state *state)
     }
 }
 
+void frame_state_at_lazy_binding(frame_state *state)
+{
+    frame_state_at_entry(ISA_AARCH64, state);
+    frame_value *top = &state->registers[unwind_stack_register(ISA_AARCH64)];
+    top->offset = -2 * WORD;
+    store(ISA_AARCH64, state, plus(ISA_AARCH64, *top, WORD), at_entry(AARCH64_LINK_REGISTER));
+}
+
 typedef struct {
     uint8_t numbers[2];
     frame_value values[2];
@@ -253,13 +261,15 @@ static place place_of_slot(isa_kind isa, const frame_state *state, frame_value a
                                           (int64_t)address.offset - state->registers[base].offset);
 }
 
+/* The rule must also serve during a call, so a copy in a slot is better than one in a register
+ * that calls may change. */
 static place place_of_cfa(isa_kind isa, const frame_state *state)
 {
-    unsigned base = register_from(isa, state, at_entry(unwind_stack_register(isa)).origin);
-    if (base != NO_REGISTER) {
-        return place_of(PLACE_REGISTER, base, cfa_offset(isa) - state->registers[base].offset);
-    }
-    for (uint32_t i = 0; i < state->slot_count; i++) {
+    unsigned stack = unwind_stack_register(isa);
+    unsigned base = register_from(isa, state, at_entry(stack).origin);
+    bool outlives_calls =
+        base == stack || (base != NO_REGISTER && (rule_preserved_registers(isa) >> base & 1));
+    for (uint32_t i = 0; !outlives_calls && i < state->slot_count; i++) {
         frame_slot slot = state->slots[i];
         place where = place_of_slot(isa, state, slot.address);
         if (is_from_entry_stack(isa, slot.content) && where.kind == PLACE_AT_REGISTER) {
@@ -267,7 +277,9 @@ static place place_of_cfa(isa_kind isa, const frame_state *state)
             return where;
         }
     }
-    return place_of(PLACE_UNDEFINED, 0, 0);
+    return base == NO_REGISTER
+               ? place_of(PLACE_UNDEFINED, 0, 0)
+               : place_of(PLACE_REGISTER, base, cfa_offset(isa) - state->registers[base].offset);
 }
 
 static place place_of_saved(isa_kind isa, const frame_state *state, unsigned number)
@@ -280,9 +292,7 @@ static place place_of_saved(isa_kind isa, const frame_state *state, unsigned num
             }
         }
     }
-    unsigned holder = is_equal(state->registers[number], at_entry(number))
-                          ? number
-                          : register_from(isa, state, at_entry(number).origin);
+    unsigned holder = register_from(isa, state, at_entry(number).origin);
     return holder == NO_REGISTER ? place_of(PLACE_UNDEFINED, 0, 0)
                                  : place_of(PLACE_REGISTER, holder, 0);
 }

@@ -28,6 +28,9 @@ typedef struct {
 
 void frame_state_at_entry(isa_kind isa, frame_state *state);
 
+/* aarch64: as the PLT hands over to ld.so, with two registers pushed. */
+void frame_state_at_lazy_binding(frame_state *state);
+
 /* `number` tells the instruction from the others of its function. */
 void frame_state_apply(isa_kind isa, frame_state *state, const frame_op *op, uint32_t number);
 

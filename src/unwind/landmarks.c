@@ -88,7 +88,7 @@ static bool is_at(const elf_file *file, const landmark *mark, elf_address pc, ui
 }
 
 /* The code that ends a context is common enough. What sets it apart is that no call precedes it,
- * but the indirect jump that ends setcontext(). */
+ * but the jump that ends setcontext(). */
 static bool follows_setcontext(const elf_file *file, elf_address pc)
 {
     code_walk walk = code_walk_start(file, (elf_range){pc - AARCH64_FUNCTION_ALIGNMENT, pc});
@@ -96,7 +96,7 @@ static bool follows_setcontext(const elf_file *file, elf_address pc)
     for (instruction next; code_walk_next(&walk, &next);) {
         last = next.is_padding ? last : next.control;
     }
-    return last == CONTROL_JUMP_INDIRECT;
+    return last == CONTROL_JUMP || last == CONTROL_JUMP_INDIRECT;
 }
 
 bool landmarks_find_overriding(const elf_file *file, elf_address site, bool is_interrupted,

@@ -63,6 +63,13 @@ static inline uint32_t rule_preserved_registers(isa_kind isa)
     return isa == ISA_AARCH64 ? 0x3ff80000 /* x19-x29 */ : 0xf048 /* rbx, rbp, r12-r15 */;
 }
 
+/* glibc describes its aarch64 lazy binder as if what the PLT pushed belonged to the caller. */
+static inline bool rule_saves_return_above_cfa(isa_kind isa, const frame_rule *rule)
+{
+    return isa == ISA_AARCH64 && rule->return_address.kind == PLACE_AT_CFA &&
+           rule->return_address.offset == 8 && !(rule->flags & RULE_SWITCHES_STACK);
+}
+
 /* Gives the register `target` a place. Each register may be given one. */
 void rule_add(frame_rule *rule, unsigned target, place where);
 

@@ -44,7 +44,7 @@ void unwind_table_free(unwind_table *table)
 }
 
 /* Assembly code often opens a description and then moves the stack pointer without saying so.
- * Before version 15, clang describes an aarch64 function truly only between its prologue and its
+ * clang 14 describes an aarch64 function truly only between its prologue and its
  * epilogues. The instructions outrank the description in both cases. */
 static void find_described_rule(unwind_table *table, const cfi_entry *entry, elf_address site,
                                 bool is_interrupted, frame_rule *rule)
@@ -58,8 +58,9 @@ static void find_described_rule(unwind_table *table, const cfi_entry *entry, elf
             derived_rules_find(table->derived, site, rule) == DERIVED_UNSETTLED) {
             *rule = (frame_rule){.outcome = UNWIND_NO_RULE};
         }
-    } else if (rule->outcome == UNWIND_BAD_RULE || (table->isa == ISA_AARCH64 && is_interrupted &&
-                                                    !(rule->flags & RULE_SWITCHES_STACK))) {
+    } else if (rule->outcome == UNWIND_BAD_RULE || rule_saves_return_above_cfa(table->isa, rule) ||
+               (table->isa == ISA_AARCH64 && is_interrupted &&
+                !(rule->flags & RULE_SWITCHES_STACK))) {
         derived_rules_find(table->derived, site, rule);
     }
 }
