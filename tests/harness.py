@@ -35,6 +35,12 @@ def line_of(source, marker):
     return number
 
 
+def children(process):
+    """The pids of a running process's children, by name."""
+    pids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    return {Path(f"/proc/{pid}/comm").read_text().strip(): int(pid) for pid in pids}
+
+
 def only(rows, **wanted):
     """The one row with these values."""
     found = [row for row in rows if all(row[key] == value for key, value in wanted.items())]

@@ -100,8 +100,10 @@ def test_threads_give_min_mean_and_max_and_name_the_slowest(work):
             == report["run"]["samples"]
     summary = experiment.report("summary")
     assert summary["metrics"]["working_threads"] == 3
-    assert summary["metrics"]["cpu_imbalance_pct"] == pytest.approx(71, abs=5)
-    assert "thread 3" in only(summary["actions"], code="imbalance")["message"]
+    assert summary["metrics"]["imbalance_pct"] == pytest.approx(71, abs=5)
+    assert summary["metrics"]["slowest_tid"] == threads[3]["tid"]
+    for code in ("imbalance", "serial-loop"):
+        assert "thread 3" in only(summary["actions"], code=code)["message"]
 
 
 def test_a_wrapper_shell_does_not_dilute_means(work, spinners):

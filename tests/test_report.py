@@ -18,6 +18,7 @@ ROW_KEYS = {
              "self_pct_error nest_s nest_pct total_s total_pct min_s mean_s max_s vector_pct "
              "vector_bits",
     "lines": "file line function module samples self_s self_pct",
+    "categories": "category self_s self_pct",
 }
 ADDRESS = ["node", "rank", "pid", "tid"]
 ODD_NAME = "=a,\"b\" 'c';<script>\x1b[31m\udcff\n名"
@@ -99,7 +100,7 @@ def test_the_distance_loop_of_kmeans_leads(kmeans):
 
 
 @pytest.mark.parametrize("width", [60, 80, 120])
-@pytest.mark.parametrize("view", ["summary", *ROW_KEYS])
+@pytest.mark.parametrize("view", ["summary", "tree", *ROW_KEYS])
 def test_text_fits_the_width(kmeans, view, width):
     text = text_of(kmeans, "--view", view, env={"COLUMNS": str(width)})
     assert max(map(len, text.splitlines())) <= width
@@ -109,8 +110,8 @@ def test_text_fits_the_width(kmeans, view, width):
 def test_the_summary_fits_one_screen(kmeans):
     lines = text_of(kmeans).splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert [line.split()[0] for line in lines[1:5]] == ["Time", "Loops", "Balance", "Trust"]
-    assert "long enough" in lines[4] and "few-samples" not in kmeans.warnings()
+    assert [line.split()[0] for line in lines[1:5]] == ["Time", "Spent", "Loops", "Balance"]
+    assert "Trust    long enough" in "".join(lines) and "few-samples" not in kmeans.warnings()
     assert float(csv_of(kmeans)[0]["cpu_s"]) == kmeans.report("summary")["run"]["cpu_s"]
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import mpi
-from harness import Experiment, only
+from harness import Experiment, children, only
 
 RECORD = ["loopscope", "record", "-o", "exp", "--replace", "--"]
 PATIENCE_S = 20
@@ -30,12 +30,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def children(process):
-    """The pids of the children, by name."""
-    pids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return {Path(f"/proc/{pid}/comm").read_text().strip(): int(pid) for pid in pids}
 
 
 def state_of(pid):

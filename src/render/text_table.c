@@ -29,7 +29,7 @@ static bool is_number(const column *field)
 /* What a column gets before any other is kept at its expense. */
 static size_t fair_width(const column *field)
 {
-    static const size_t widths[] = {[STYLE_NAME] = 18, [STYLE_FUNCTION] = 24, [STYLE_BRANCH] = 42};
+    static const size_t widths[] = {[STYLE_NAME] = 18, [STYLE_FUNCTION] = 24, [STYLE_BRANCH] = 38};
     return is_name(field) ? widths[field->style] : SIZE_MAX;
 }
 

@@ -20,7 +20,7 @@ cell columns_percent(const row_source *row, double seconds)
     return cell_real(100 * seconds / row->threads->base_s);
 }
 
-cell columns_function(const row_source *row)
+static cell function_name(const row_source *row)
 {
     return cell_text(row->function ? row->function->name : row->label);
 }
@@ -53,7 +53,7 @@ static cell line(const row_source *row)
     return row->position.line ? cell_integer(row->position.line) : UNKNOWN_CELL;
 }
 
-static cell source(const row_source *row)
+cell columns_source(const row_source *row)
 {
     if (!row->position.file) {
         return UNKNOWN_CELL;
@@ -112,7 +112,7 @@ static cell event_count(const row_source *row)
 column columns_for_event(const profile *loaded, size_t event)
 {
     const char *name = loaded->events.items[event];
-    return (column){name, name, STYLE_COUNT, 1, .read = event_count, .event = event};
+    return (column){name, name, STYLE_COUNT, 0, .read = event_count, .event = event};
 }
 
 static cell total_s(const row_source *row)
@@ -191,13 +191,12 @@ static cell max_tid(const row_source *row)
     return row->sums->max_member ? cell_integer(row->sums->max_member->thread->tid) : UNKNOWN_CELL;
 }
 
-const column COLUMN_FUNCTION = {"function", "Function", STYLE_FUNCTION, 0,
-                                .read = columns_function};
+const column COLUMN_FUNCTION = {"function", "Function", STYLE_FUNCTION, 0, .read = function_name};
 const column COLUMN_MODULE = {"module", "Module", STYLE_NAME, 5, .read = module_name};
 const column COLUMN_MODULE_ID = {.key = "module_id", .read = module_id};
 const column COLUMN_FILE = {.key = "file", .read = file};
 const column COLUMN_LINE = {.key = "line", .read = line};
-const column COLUMN_SOURCE = {NULL, "Source", STYLE_NAME, 0, .read = source};
+const column COLUMN_SOURCE = {NULL, "Source", STYLE_NAME, 0, .read = columns_source};
 const column COLUMN_SAMPLES = {.key = "samples", .read = samples};
 const column COLUMN_SELF_S = {"self_s", "Self s", STYLE_SECONDS, 3, .read = columns_self_s};
 const column COLUMN_SELF_PCT = {"self_pct", "Self %", STYLE_PERCENT, 0, .read = columns_self_pct};

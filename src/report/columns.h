@@ -34,7 +34,7 @@ cell columns_percent(const row_source *row, double seconds);
 cell columns_error(const row_source *row, double seconds);
 
 /* For columns that have these figures under other names. */
-cell columns_function(const row_source *row);
+cell columns_source(const row_source *row);
 cell columns_self_s(const row_source *row);
 cell columns_self_pct(const row_source *row);
 cell columns_self_pct_error(const row_source *row);

@@ -8,7 +8,8 @@
 
 typedef struct {
     const char *call;
-    uint32_t caller; /* NO_INDEX when the stack does not have it */
+    uint32_t caller;     /* NO_INDEX when the stack does not have it */
+    const char *inlined; /* the function that has the call, if it was inlined into the caller */
     source_position position;
     const char *loop; /* the id of the innermost loop around the call, or NULL */
 } call_site;
@@ -23,13 +24,19 @@ static cell call(const row_source *row)
     return cell_text(((const call_site *)row->detail)->call);
 }
 
+static cell caller(const row_source *row)
+{
+    const char *inlined = ((const call_site *)row->detail)->inlined;
+    return cell_text(inlined ? inlined : row->function ? row->function->name : NULL);
+}
+
 static cell loop(const row_source *row)
 {
     return cell_text(((const call_site *)row->detail)->loop);
 }
 
 static const column CALL = {"call", "Call", STYLE_NAME, 0, .read = call};
-static const column CALLER = {"caller", "Caller", STYLE_FUNCTION, 0, .read = columns_function};
+static const column CALLER = {"caller", "Caller", STYLE_FUNCTION, 0, .read = caller};
 static const column LOOP = {"loop", "In loop", STYLE_LABEL, 6, .read = loop};
 /* A call site's own time is that of the call with all below it. */
 static const column TOTAL_S = {"total_s", "Total s", STYLE_SECONDS, 2, .read = columns_self_s};
@@ -56,13 +63,14 @@ static const column *const TEXT_COLUMNS[] = {
 
 static call_site site_of(const profile *loaded, uint32_t entry, source_frames *frames)
 {
-    uint32_t caller = loaded->frames.items[entry].caller;
-    if (caller == NO_INDEX) {
+    uint32_t above = loaded->frames.items[entry].caller;
+    if (above == NO_INDEX) {
         return (call_site){.caller = NO_INDEX};
     }
-    const profile_site *site = &loaded->sites.items[loaded->frames.items[caller].site];
+    const profile_site *site = &loaded->sites.items[loaded->frames.items[above].site];
     profile_frames_at(loaded, site, frames);
     return (call_site){.caller = site->function,
+                       .inlined = frames->count > 1 ? frames->items[0].function : NULL,
                        .position = frames->count ? frames->items[0].position : (source_position){0},
                        .loop = site->loop == NO_INDEX ? NULL : loaded->loops.items[site->loop].id};
 }

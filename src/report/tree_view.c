@@ -97,7 +97,8 @@ static cell branch(const row_source *row)
 static const column TOTAL_S = {"total_s", "Total s", STYLE_SECONDS, 4, .read = total_s};
 static const column TOTAL_PCT = {"total_pct", "Total %", STYLE_PERCENT, 0, .read = total_pct};
 static const column ERROR = {"total_pct_error", "+/-", STYLE_PERCENT, 1, .read = total_pct_error};
-static const column SELF_PCT = {"self_pct", "Self %", STYLE_PERCENT, 2, .read = self_pct};
+static const column SELF_PCT = {"self_pct", "Self %", STYLE_PERCENT, 1, .read = self_pct};
+static const column SOURCE = {NULL, "Source", STYLE_NAME, 2, .read = columns_source};
 static const column BRANCH = {NULL, "Function or loop", STYLE_BRANCH, 0, .read = branch};
 
 static const column *const DATA_COLUMNS[] = {KEY("id", id),
@@ -116,8 +117,8 @@ static const column *const DATA_COLUMNS[] = {KEY("id", id),
                                              &COLUMN_MODULE_ID,
                                              NULL};
 
-static const column *const TEXT_COLUMNS[] = {&TOTAL_PCT, &ERROR,         &TOTAL_S,       &SELF_PCT,
-                                             &BRANCH,    &COLUMN_SOURCE, &COLUMN_MODULE, NULL};
+static const column *const TEXT_COLUMNS[] = {&TOTAL_PCT, &ERROR,  &TOTAL_S,       &SELF_PCT,
+                                             &BRANCH,    &SOURCE, &COLUMN_MODULE, NULL};
 
 /* Siblings end up together, the hottest last. */
 static int compare_by_parent(const void *left, const void *right)
