@@ -20,6 +20,7 @@ typedef struct {
     uint64_t version; /* without a build-id: version_of() the file when it was mapped */
     int fd;
     unwind_table *rules;
+    call_check *calls;
     bool has_tried_rules;
     bool is_program;
     int64_t number; /* in the stream, or UNKNOWN */
@@ -166,8 +167,15 @@ unwind_table *module_table_rules(module_table *modules, uint32_t index)
     if (!module->has_tried_rules && module->fd >= 0) {
         module->has_tried_rules = true;
         module->rules = unwind_table_new(module->fd);
+        module->calls = module->rules ? call_check_new(module->fd, module->rules) : NULL;
     }
     return module->rules;
+}
+
+call_check *module_table_calls(module_table *modules, uint32_t index)
+{
+    module_table_rules(modules, index);
+    return modules->all.items[index].calls;
 }
 
 /* The identity of the open file, unless it has been written over since it was mapped. */
@@ -211,9 +219,9 @@ void module_table_release(module_table *modules, const number_set *mapped)
         if (module->fd >= 0 && !number_set_contains(mapped, i)) {
             close(module->fd);
             module->fd = -1;
-            if (module->rules) {
-                unwind_table_free(module->rules);
-            }
+            call_check_free(module->calls);
+            unwind_table_free(module->rules);
+            module->calls = NULL;
             module->rules = NULL;
             module->has_tried_rules = false;
         }

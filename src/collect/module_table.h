@@ -7,6 +7,7 @@
 #include "collect/event.h"
 #include "collect/keeper.h"
 #include "store/stream_writer.h"
+#include "unwind/call_check.h"
 
 typedef struct module_table module_table;
 
@@ -23,8 +24,9 @@ uint32_t module_table_special(module_table *modules, module_kind kind);
 const char *module_table_path(const module_table *modules, uint32_t index);
 bool module_table_is_file(const module_table *modules, uint32_t index);
 
-/* The call-frame rules of a module, or NULL if it has no file that we can read. */
+/* The call-frame rules and the calls of a module, or NULL if it has no file that we can read. */
 unwind_table *module_table_rules(module_table *modules, uint32_t index);
+call_check *module_table_calls(module_table *modules, uint32_t index);
 
 /* The module's number in the stream, to which the first call adds it. */
 uint64_t module_table_publish(module_table *modules, uint32_t index);

@@ -33,6 +33,7 @@ typedef struct {
     text_list counted;  /* the events that the engine accepted */
     uint64_t origin_ns; /* the launch. All other times count from it */
     uint64_t slice_start_ns;
+    uint64_t wanted_pause_ns; /* the most that the tracker would wait for its next batch */
 } recorder;
 
 /* This process needs a descriptor and locked memory for each CPU. The program's limits stay. */
@@ -132,6 +133,7 @@ static uint64_t elapsed_ns(const recorder *self)
 static void drain(recorder *self, uint64_t until_ns)
 {
     self->type->drain(self->state, self->origin_ns + until_ns, tracker_handle, self->run);
+    self->wanted_pause_ns = tracker_end_batch(self->run, self->origin_ns + until_ns);
 }
 
 static void end_slice(recorder *self, uint64_t end_ns)
@@ -196,8 +198,11 @@ static bool follow(recorder *self, int channel)
         }
         if (tracker_take_stir(self->run)) {
             pause_ms = SHORTEST_WAIT_MS;
-        } else if (pause_ms < LONGEST_WAIT_MS) {
-            pause_ms *= 2;
+        } else {
+            pause_ms = 2 * pause_ms < LONGEST_WAIT_MS ? 2 * pause_ms : LONGEST_WAIT_MS;
+        }
+        if (pause_ms > self->wanted_pause_ns / NS_PER_MS) {
+            pause_ms = self->wanted_pause_ns / NS_PER_MS;
         }
     }
     return true;
@@ -294,6 +299,7 @@ static void record_program(recorder *self, pid_t program, int channel)
                                                .origin_ns = self->origin_ns,
                                                .place = options->place,
                                                .stacks = options->wanted->stacks,
+                                               .period_ns = options->period_ns,
                                                .delay_ns = options->wanted->delay_ns,
                                                .may_use_proc = proc_is_usable(),
                                                .seen = &self->seen});
@@ -317,7 +323,7 @@ void recorder_run(void *context, pid_t program, int channel)
     const recorder_options *options = context;
     raise_own_limit(RLIMIT_NOFILE);
     raise_own_limit(RLIMIT_MEMLOCK);
-    recorder self = {.options = options, .type = &PERF_ENGINE};
+    recorder self = {.options = options, .type = &PERF_ENGINE, .wanted_pause_ns = UINT64_MAX};
     error err = {0};
     self.state = self.type->open(&(engine_options){.program = program,
                                                    .period_ns = options->period_ns,

@@ -137,7 +137,8 @@ static recording_result record_here(const recording_options *options, const host
         .keeps_binaries = options->keeps_binaries,
     };
     supervisor *running = supervisor_start(
-        &(supervisor_options){&options->command, recorder_run, &recorder, recorder.stream_fd},
+        &(supervisor_options){&options->command, recorder_run, &recorder, recorder.stream_fd,
+                              recorder.wanted->stacks == STACKS_DWARF},
         &result.failure_status, err);
     if (running) {
         result = (recording_result){.directory = text_copy(recorder.directory)};
@@ -182,7 +183,7 @@ static recording_result record_through_launcher(const recording_options *options
         return result;
     }
     text_list command = launcher_command(options, job, claim_directory(held));
-    supervisor *running = supervisor_start(&(supervisor_options){&command, NULL, NULL, -1},
+    supervisor *running = supervisor_start(&(supervisor_options){&command, NULL, NULL, -1, false},
                                            &result.failure_status, err);
     if (running) {
         result = (recording_result){.directory = text_copy(claim_directory(held))};

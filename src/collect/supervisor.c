@@ -95,8 +95,13 @@ static _Noreturn void be_program(const text_list *command, int gate, const inher
 {
     /* SIGKILL cannot be passed on, but whoever kills us means the program. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    char go = 0;
-    if (recv(gate, &go, 1, 0) == 1) {
+    pid_t reader = 0;
+    if (recv(gate, &reader, sizeof reader, 0) == sizeof reader) {
+        /* Yama lets only ancestors read a process, and the one that it names. That outlasts an
+         * exec, but children do not inherit it. Without Yama the call fails, and is not needed. */
+        if (reader) {
+            prctl(PR_SET_PTRACER, (unsigned long)reader);
+        }
         launcher_hide_us(program_invocation_name, command);
         sigaction(SIGCHLD, &inherited->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
@@ -195,10 +200,11 @@ static bool await_companion(const supervisor *self, error *err)
 }
 
 /* The gate closes with a successful exec, and otherwise brings back errno. */
-static bool release_program(const supervisor *self)
+static bool release_program(const supervisor *self, const supervisor_options *options)
 {
     int cause = 0;
-    send(self->gate, "", 1, MSG_NOSIGNAL);
+    pid_t reader = options->companion_reads_memory ? self->companion : 0;
+    send(self->gate, &reader, sizeof reader, MSG_NOSIGNAL);
     bool has_failed = recv(self->gate, &cause, sizeof cause, 0) == sizeof cause;
     errno = cause;
     return !has_failed;
@@ -219,7 +225,7 @@ supervisor *supervisor_start(const supervisor_options *options, int *failure_sta
         error_set(err, "cannot start a process: %s. Check 'ulimit -u' and 'ulimit -n'",
                   strerror(errno));
     } else if (await_companion(self, err)) {
-        if (release_program(self)) {
+        if (release_program(self, options)) {
             /* If the lifeline closed with the program, the launcher would kill the recorder. */
             close_all_but((int[]){self->gate, self->channel, self->witness, options->companion_fd,
                                   launcher_lifeline_fd()},

@@ -33,7 +33,8 @@ typedef struct {
     const text_list *command;
     companion_work *work; /* or NULL */
     void *context;
-    int companion_fd; /* one more descriptor that the companion needs, or -1 */
+    int companion_fd;            /* one more descriptor that the companion needs, or -1 */
+    bool companion_reads_memory; /* of the program, which then gives it leave to */
 } supervisor_options;
 
 typedef struct supervisor supervisor;

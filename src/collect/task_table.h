@@ -20,6 +20,7 @@ typedef struct {
     bool awaits_program;     /* the next mapping is the executable */
     bool awaits_environment; /* exec has yet to lay it out */
     bool may_scan_maps;      /* once a slice, for an address in no known mapping */
+    bool is_unreadable;      /* the kernel has refused us its memory */
 } live_process;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/mapped_file.h"
-#include "collect/stack_walker.h"
+#include "collect/stacks/stack_walker.h"
 #include "machine/host.h"
 #include "machine/launcher.h"
 #include "machine/proc.h"
@@ -25,7 +25,7 @@ tracker *tracker_new(const tracker_options *options)
     run->options = *options;
     run->modules = module_table_new(options->stream, options->copies);
     run->frames.stream = options->stream;
-    run->walker = stack_walker_new(options->stacks, run->modules, &run->frames);
+    run->walker = stack_walker_new(options->stacks, options->period_ns, run->modules, &run->frames);
     return run;
 }
 
@@ -175,6 +175,7 @@ static void on_exec(tracker *run, const event *next)
     thread->usage.written_cpu_ns += former_ns;
     process->space.count = 0;
     process->uses_mpi = false;
+    process->is_unreadable = false;
     process->awaits_program = true;
     read_place(run, process);
     run->is_stirring = true;
@@ -213,7 +214,7 @@ static void on_sample(tracker *run, const event *next)
     if (process->may_scan_maps && !address_space_find(&process->space, sample->frame->pc)) {
         catch_up(run, process);
     }
-    ledger_add_sample(&thread->usage, stack_walker_walk(run->walker, thread, next));
+    stack_walker_add_sample(run->walker, thread, next);
 }
 
 static void on_count(tracker *run, const event *next)
@@ -313,6 +314,11 @@ bool tracker_take_stir(tracker *run)
     return was_stirring;
 }
 
+uint64_t tracker_end_batch(tracker *run, uint64_t time_ns)
+{
+    return stack_walker_settle(run->walker, since_launch(run, time_ns));
+}
+
 static void note_affinity(live_thread *thread)
 {
     number_set cpus = {0};
@@ -359,6 +365,7 @@ void tracker_end_slice(tracker *run, uint64_t time_ns)
     for (size_t i = 0; i < run->tasks.threads.count; i++) {
         settle_cpu_time(run, run->tasks.threads.items[i], time_ns);
     }
+    stack_walker_end_slice(run->walker);
     run->slice.end_ns = since_launch(run, time_ns);
     if (!is_before_phase(run)) {
         stream_writer_add(run->options.stream, &(record){RECORD_SLICE, .slice = run->slice});

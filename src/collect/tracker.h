@@ -16,6 +16,7 @@ typedef struct {
     uint64_t origin_ns; /* the launch, on the clock of the events */
     job_place place;    /* the recorder's own, which the program inherits */
     stacks_mode stacks;
+    uint64_t period_ns;
     uint64_t delay_ns; /* slices that end by then keep no samples and no CPU time */
     bool may_use_proc;
     reach *seen; /* learns of each program and place */
@@ -30,6 +31,10 @@ void tracker_handle(void *context, const event *next);
 /* Whether a process has started or mapped code since the last call. Its files and environment must
  * be read while it lives, so the caller should come back soon. */
 bool tracker_take_stir(tracker *run);
+
+/* Ends a batch of events, which must follow every one before a slice ends. All up to `time_ns` have
+ * been handled. Returns how soon the next batch is wanted, or UINT64_MAX. */
+uint64_t tracker_end_batch(tracker *run, uint64_t time_ns);
 
 /* Adds the records of the slice that ends now, after all events up to `time_ns`. */
 void tracker_end_slice(tracker *run, uint64_t time_ns);

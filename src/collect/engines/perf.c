@@ -97,7 +97,7 @@ static uint64_t check_fullness(perf_engine *perf, uint32_t index)
 {
     const perf_ring *ring = &perf->setup.cpus.items[index].ring;
     uint64_t head = perf_ring_head(ring);
-    size_t needed = perf_sample_size(&perf->setup.attributes) + USUAL_MAP_RECORD_SIZE;
+    size_t needed = perf->setup.cpus.items[index].sample_size + USUAL_MAP_RECORD_SIZE;
     if (head - ring->tail + needed > ring->size) {
         perf->progress[index].full_at = head;
     }

@@ -2,12 +2,20 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "collect/engines/perf_registers.h"
 
 enum {
     WORD = 8,
     BUILD_ID_FIELD_SIZE = 20,
-    STACK_COPY_SIZE = 8192,
+    /* A record holds less than 64 KiB, with the registers and the chain. */
+    LARGEST_COPY = 62 << 10,
+    SMALLEST_COPY = 4 << 10,
+    /* Enough for the innermost frames that have yet to set their frame pointer, or never do. */
+    FRAME_POINTER_COPY = 512,
+    /* A ring holds the samples of this long, so the recorder can be late by most of it. */
+    RING_SPAN_MS = 64,
+    FEWEST_SAMPLES = 8,
 };
 
 static const uint64_t COMMON_FIELDS =
@@ -41,14 +49,23 @@ struct perf_event_attr perf_clock_attributes(const engine_options *options)
     clock.sample_type |= PERF_SAMPLE_REGS_USER;
     clock.sample_regs_user = perf_registers_mask(options->stacks != STACKS_OFF);
     if (options->stacks != STACKS_OFF) {
-        clock.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        clock.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
         clock.exclude_callchain_kernel = 1;
     }
-    if (options->stacks == STACKS_DWARF) {
-        clock.sample_type |= PERF_SAMPLE_STACK_USER;
-        clock.sample_stack_user = STACK_COPY_SIZE;
-    }
     return clock;
+}
+
+/* The kernel stops copying where the stack ends, so a large copy costs room more than time. */
+uint32_t perf_copy_size(const engine_options *options, size_t ring_size)
+{
+    if (options->stacks != STACKS_DWARF) {
+        return options->stacks == STACKS_FP ? FRAME_POINTER_COPY : 0;
+    }
+    uint64_t samples = RING_SPAN_MS * NS_PER_MS / options->period_ns;
+    uint64_t size = ring_size / (samples > FEWEST_SAMPLES ? samples : FEWEST_SAMPLES) / WORD * WORD;
+    return size < SMALLEST_COPY  ? SMALLEST_COPY
+           : size > LARGEST_COPY ? LARGEST_COPY
+                                 : (uint32_t)size;
 }
 
 struct perf_event_attr perf_counter_attributes(void)
@@ -72,12 +89,12 @@ bool perf_drop_feature(struct perf_event_attr *attributes)
     return false;
 }
 
-size_t perf_sample_size(const struct perf_event_attr *attributes)
+size_t perf_sample_size(const struct perf_event_attr *attributes, uint32_t copy_size)
 {
     size_t chain = attributes->sample_type & PERF_SAMPLE_CALLCHAIN ? PERF_MAX_STACK_DEPTH + 1 : 0;
     size_t words = 2 + (size_t)__builtin_popcountll(attributes->sample_type) + chain +
                    (size_t)__builtin_popcountll(attributes->sample_regs_user);
-    return WORD * words + attributes->sample_stack_user;
+    return WORD * words + copy_size;
 }
 
 /* A sample has its time in its fourth word, and every other record in its last but one. */

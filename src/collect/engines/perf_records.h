@@ -6,7 +6,7 @@
 #include "collect/engine.h"
 #include "collect/engines/perf_ring.h"
 
-/* The clock event with every feature that we can use. */
+/* The clock event with every feature that we can use, and as yet no size for the stack's copy. */
 struct perf_event_attr perf_clock_attributes(const engine_options *options);
 
 /* What all counted events have in common. */
@@ -15,8 +15,11 @@ struct perf_event_attr perf_counter_attributes(void);
 /* Gives up the newest feature that an older kernel may lack. False when none is left. */
 bool perf_drop_feature(struct perf_event_attr *attributes);
 
+/* How much of the stack to copy with each sample into a ring of this size. */
+uint32_t perf_copy_size(const engine_options *options, size_t ring_size);
+
 /* The most that a sample of the clock takes in a ring. */
-size_t perf_sample_size(const struct perf_event_attr *attributes);
+size_t perf_sample_size(const struct perf_event_attr *attributes, uint32_t copy_size);
 
 uint64_t perf_record_time(const perf_ring *ring, uint64_t position);
 

@@ -62,13 +62,15 @@ static uint64_t lockable_bytes(const engine_options *options)
     return own.rlim_cur > share ? own.rlim_cur : share;
 }
 
-static ring_sizes plan_rings(const engine_options *options, size_t sample_size)
+static ring_sizes plan_rings(const engine_options *options, const struct perf_event_attr *clock)
 {
-    size_t one_second = sample_size * (NS_PER_S / options->period_ns);
+    size_t smallest_sample = perf_sample_size(clock, perf_copy_size(options, 0));
+    size_t one_second = perf_sample_size(clock, perf_copy_size(options, RING_CEILING)) *
+                        (NS_PER_S / options->period_ns);
     size_t wanted = one_second < RING_FLOOR ? RING_FLOOR : one_second;
     ring_sizes sizes = {
         .inside = power_of_two_from(wanted < RING_CEILING ? wanted : RING_CEILING),
-        .smallest = power_of_two_from(sample_size + sample_size / 2),
+        .smallest = power_of_two_from(smallest_sample + smallest_sample / 2),
     };
     sizes.outside = power_of_two_from(sizes.inside / OUTSIDE_DIVISOR);
 
@@ -139,6 +141,7 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
         bool is_inside = number_set_contains(&options->node->allowed_cpus, (uint64_t)number);
         size_t size = is_inside ? sizes.inside : sizes.outside;
         setup->attributes.wakeup_watermark = (uint32_t)(size / WAKE_DIVISOR);
+        uint32_t copy_size = setup->attributes.sample_stack_user = perf_copy_size(options, size);
         int fd = perf_setup_open_event(&setup->attributes, options->program, (uint32_t)number);
         if (fd < 0 && errno == ENODEV && !is_inside) {
             continue; /* it has gone offline */
@@ -147,7 +150,10 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
             explain_refusal(options, err);
             return NO_EVENT;
         }
-        ARRAY_PUSH(&setup->cpus, (perf_cpu){.number = (uint32_t)number, .fd = fd});
+        ARRAY_PUSH(&setup->cpus,
+                   (perf_cpu){.number = (uint32_t)number,
+                              .fd = fd,
+                              .sample_size = perf_sample_size(&setup->attributes, copy_size)});
         if (!perf_ring_map(&ARRAY_LAST(&setup->cpus)->ring, fd, size)) {
             explain_no_ring(err);
             return NO_RING;
@@ -160,7 +166,7 @@ bool perf_setup_open(perf_setup *setup, const engine_options *options, error *er
 {
     *setup =
         (perf_setup){.program = options->program, .attributes = perf_clock_attributes(options)};
-    ring_sizes sizes = plan_rings(options, perf_sample_size(&setup->attributes));
+    ring_sizes sizes = plan_rings(options, &setup->attributes);
     open_outcome outcome = OPENED;
     while ((outcome = open_cpus(setup, options, sizes, err)) == NO_RING && shrink(&sizes)) {
         perf_setup_close(setup);

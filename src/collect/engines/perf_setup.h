@@ -8,6 +8,7 @@ typedef struct {
     uint32_t number;
     int fd;
     perf_ring ring;
+    size_t sample_size; /* at the most */
 } perf_cpu;
 
 typedef struct {
