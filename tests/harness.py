@@ -90,7 +90,8 @@ class Workspace:
         self.env = {
             "PATH": f"{programs}:/usr/bin:/bin:/usr/sbin:/sbin",
             "HOME": str(directory), "TMPDIR": str(directory), "LANG": "C.UTF-8",
-            **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
+            # By default a sanitized loopscope would lower the core limit that programs inherit.
+            "ASAN_OPTIONS": "disable_coredump=0",
         }
         self.experiments = 0
         self.give(directory)

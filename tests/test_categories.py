@@ -41,6 +41,7 @@ def test_an_uneven_openmp_loop(work, compiler):
     loop = only(experiment.rows("loops"), id=summary["actions"][0]["loop"])
     assert loop["line_first"] == line_of("time/uneven.c", "loop work")
     assert "the others wait for thread 1" in work.loopscope("report").stdout
+    assert {row["module"] for row in summary["loops"] if row["self_pct"] > 5} == {"uneven"}
 
 
 def test_what_a_region_calls_is_not_the_runtimes(work):
@@ -64,6 +65,8 @@ def test_mpi_time_by_call_and_site(work, kind, flags):
     spent = seconds_by(experiment.rows("categories"), "category")
     assert spent["mpi"] == pytest.approx(sum(row["total_s"] for row in experiment.rows("mpi")))
     assert_time(spent["application"], times["work"] + times["slow_sum"], RATE)
+    tree = work.loopscope("report", "--view=tree", "--rank=0").stdout
+    assert "libmpi" in tree and "progress" not in tree.lower()
     summary = experiment.report("summary")
     assert summary["metrics"]["slowest_rank"] == 1
     loop = only(experiment.rows("loops"), id=summary["actions"][0]["loop"])

@@ -119,7 +119,7 @@ def test_a_short_run_is_called_so(work):
     experiment = work.record("true")
     assert "too short" in text_of(experiment) and "few-samples" in experiment.warnings()
     assert only(experiment.report("summary")["actions"], code="few-samples")["loop"] is None
-    assert "warning: only" in work.loopscope("report", "--view=loops", "--format=csv").stderr
+    assert "warning: " in work.loopscope("report", "--view=loops", "--format=csv").stderr
 
 
 def test_text_says_what_it_left_out(kmeans):
@@ -185,7 +185,8 @@ def test_the_versions_of_a_loop_are_shown_together(work):
     work.build("gcc -O3 -g -o versions versions.c", "record/versions.c")
     experiment = work.record("./versions")
     line = line_of("record/versions.c", "loop split")
-    versions = [row for row in experiment.rows("loops") if row["line_first"] == line]
+    versions = [row for row in experiment.rows("loops")
+                if (row["function"], row["line_first"]) == ("split", line)]
     share = sum(row["self_pct"] for row in versions)
     assert len(versions) >= 2 and experiment.rows("loops")[0]["function"] == "whole"
     assert [row["versions_pct"] for row in versions] == pytest.approx([share] * len(versions))

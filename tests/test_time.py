@@ -128,7 +128,19 @@ def thread_warnings(experiment):
     (["team", 2], 2, {"unbound-threads"}), (["relay"], 1, set()), (["relay"], 2, set())])
 def test_warnings_about_placement(built, case, cpus, expected):
     under = ["taskset", "-c", ",".join(map(str, CPUS[:cpus]))]
-    assert thread_warnings(built.record("./ledger", *case, under=under)) == expected
+    assert thread_warnings(built.record("./ledger", *case, under=under)) - {"busy-machine"} \
+        == expected
+
+
+def test_a_rival_for_the_cpu_is_noticed(built):
+    pinned = ["taskset", "-c", CPUS[0]]
+    with built.start(*pinned, "./ledger", "spin", 60) as rival:
+        rival.stdout.readline()
+        experiment = built.record("./ledger", "spin", 0.8, under=pinned)
+        rival.kill()
+    assert thread_warnings(experiment) == {"busy-machine"}
+    (row,) = experiment.rows("threads")
+    assert row["preempted_s"] == pytest.approx(row["off_cpu_s"], rel=0.2)
 
 
 def test_threads_that_follow_one_another_are_not_uneven(built):

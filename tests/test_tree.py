@@ -40,8 +40,9 @@ def test_totals_count_callees_and_recursion_once(calls):
             (only(functions, function="main"), sum(times.values())),
             (only(functions, function="step"), times["direct"] + times["inlined"]),
             (only(functions, function="recurse"), times["recurse"]),
-            (only(loops, line_first=line_of(SOURCE, "loop inner")), times["inlined"]),
-            (only(loops, line_first=line_of(SOURCE, "loop outer")),
+            (only(loops, module="calls", line_first=line_of(SOURCE, "loop inner")),
+             times["inlined"]),
+            (only(loops, module="calls", line_first=line_of(SOURCE, "loop outer")),
              times["direct"] + times["inlined"])]:
         assert_time(row["total_s"], seconds, RATE)
         assert row["self_s"] < 0.01
@@ -74,7 +75,7 @@ def test_the_callers_of_a_function_and_of_a_loop(calls):
     assert (root["total_s"], root["self_s"]) == pytest.approx((leaf["total_s"], leaf["self_s"]))
     for way, caller in [("direct", OUTER), ("inlined", INNER), ("recurse", "function:recurse")]:
         assert_time(paths(rows)["function:leaf", caller]["total_s"], times[way], RATE)
-    loop = only(calls.rows("loops"), line_first=line_of(SOURCE, "loop inner"))
+    loop = only(calls.rows("loops"), module="calls", line_first=line_of(SOURCE, "loop inner"))
     above = paths(calls.rows("tree", "--callers", loop["id"]))
     assert above[INNER, "inlined:inlined", OUTER, "function:step"]["total_s"] == loop["total_s"]
     recursive = calls.rows("tree", "--callers", "recurse")

@@ -14,6 +14,6 @@ double sampling_error_of_share(double share, double trials)
 /* Bernstein's bound for one Poisson count, with the chance shared out among the threads. */
 double sampling_error_of_maximum(double mean, double threads)
 {
-    double surprise = log(1000 * threads);
+    double surprise = log(100 * threads);
     return sqrt(2 * mean * surprise) + surprise / 3;
 }

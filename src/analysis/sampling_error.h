@@ -7,7 +7,7 @@
 double sampling_error_of_share(double share, double trials);
 
 /* By how much the largest of `threads` equal counts, each `mean` on average, may exceed the mean
- * by chance alone, in samples. Chance passes it about once in a thousand times. */
+ * by chance alone, in samples. Chance passes it less than once in a hundred times. */
 double sampling_error_of_maximum(double mean, double threads);
 
 #endif

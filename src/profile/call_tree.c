@@ -74,8 +74,11 @@ static path find_inlining(builder *self, const profile_site *site, source_frames
         const source_frame *inner = &frames->items[outer - 2];
         tree_entity inlined = {NODE_INLINED, inner->function ? inner->function : "[unknown]",
                                frames->items[outer - 1].position, site->function, NO_INDEX};
-        add_step(self, intern_entity(self, inlined, inner->instance));
-        found.count++;
+        /* clang inlines an OpenMP region's body into a wrapper of the same name. */
+        if (!text_equal(inlined.name, function->name) || !strstr(inlined.name, " [OpenMP")) {
+            add_step(self, intern_entity(self, inlined, inner->instance));
+            found.count++;
+        }
         place_loops(self, site, inner->instance, found);
     }
     return found;

@@ -58,11 +58,10 @@ static bool abbreviate_openmp(char *name)
                           "[omp");
 }
 
-/* The innermost scope, which is a method's class, stays. */
 static bool drop_outer_scope(char *name)
 {
     char *first = strstr(name, "::");
-    return first && strstr(first + 2, "::") && replace(name, first + 2, "");
+    return first && replace(name, first + 2, "");
 }
 
 /* In `libm.so.6.1+0x2f00`. */

@@ -273,24 +273,27 @@ static void show_source_loops(const profile *loaded, void *details, tally_rows *
     *all = merged;
 }
 
-static void *open_with(const view_inputs *inputs, tally_hooks hooks)
+static void *open_with(const view_inputs *inputs, tally_keys keys, tally_hooks hooks)
 {
     hooks.detail = memory_new(inputs->loaded->loops.count, sizeof(loop_detail));
     hooks.describe = describe;
     hooks.release = free;
-    return tally_view_open(inputs, tally_keys_of_loops(inputs->loaded), &hooks);
+    return tally_view_open(inputs, keys, &hooks);
 }
 
 static void *open_loops(const view_inputs *inputs, error *err)
 {
     (void)err;
-    return open_with(inputs, (tally_hooks){.arrange = keep_versions_together});
+    return open_with(inputs, tally_keys_of_loops(inputs->loaded),
+                     (tally_hooks){.arrange = keep_versions_together});
 }
 
 static void *open_source_loops(const view_inputs *inputs, error *err)
 {
     (void)err;
-    return open_with(inputs, (tally_hooks){.arrange = show_source_loops});
+    tally_keys keys = tally_keys_of_loops(inputs->loaded);
+    tally_keys_drop_runtime(inputs, &keys);
+    return open_with(inputs, keys, (tally_hooks){.arrange = show_source_loops});
 }
 
 const view LOOPS_VIEW = {"loops",    "Loops",         DATA_COLUMNS,     TEXT_COLUMNS,

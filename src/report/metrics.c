@@ -17,13 +17,14 @@ static void measure_loops(const profile *loaded, const group *whole, run_metrics
     ARRAY_FREE(&rows);
 }
 
-static void measure_functions(const profile *loaded, const group *whole, run_metrics *metrics)
+static void measure_functions(const view_inputs *inputs, const group *whole, run_metrics *metrics)
 {
-    tally_rows rows = tally_once(loaded, tally_keys_of_functions(loaded), whole);
+    const profile *loaded = inputs->loaded;
+    tally_keys keys = tally_keys_of_functions(loaded);
+    keys.unsampled = NO_INDEX;
+    tally_keys_drop_runtime(inputs, &keys);
+    tally_rows rows = tally_once(loaded, keys, whole);
     for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].key >= loaded->functions.count) {
-            continue;
-        }
         const profile_function *function = &loaded->functions.items[rows.items[i].key];
         metrics->unknown_s += function->is_known ? 0 : rows.items[i].self_s;
         if (function->is_known && !function->position.file) {
@@ -42,7 +43,7 @@ run_metrics metrics_measure(const view_inputs *inputs, const group *whole)
                                tally_once(inputs->loaded, tally_keys_of_categories(inputs), whole),
                            .work = balance_measure(inputs, whole)};
     measure_loops(inputs->loaded, whole, &metrics);
-    measure_functions(inputs->loaded, whole, &metrics);
+    measure_functions(inputs, whole, &metrics);
     return metrics;
 }
 

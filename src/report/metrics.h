@@ -9,7 +9,7 @@ typedef struct {
     double loops_s;
     double innermost_s;
     double unknown_s;
-    /* Time in functions with no source lines, and the module of the hottest. */
+    /* Work in functions with no source lines, and the module of the hottest. */
     double lineless_s;
     const profile_module *lineless_module;
     tally_rows categories;

@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
+
+static const double CONTENDED_SHARE = 0.25;
+static const double CONTENDED_S = 0.5;
 /* Demand above the number of CPUs by this many threads is more than passing overlap. */
 static const double CROWDING_MARGIN = 0.5;
 
@@ -107,7 +111,7 @@ static bool check_binding(profile *loaded, const char *node, const cpu_pools *po
     return true;
 }
 
-static void check_pools(profile *loaded, const number_set *ranks, pool_check *check)
+static bool check_pools(profile *loaded, const number_set *ranks, pool_check *check)
 {
     grouping nodes = grouping_make(loaded, LEVEL_NODE, ranks);
     bool has_warned = false;
@@ -123,11 +127,35 @@ static void check_pools(profile *loaded, const number_set *ranks, pool_check *ch
         ARRAY_FREE(&pools);
     }
     grouping_free(&nodes);
+    return has_warned;
 }
 
-void placement_check_crowding(profile *loaded, const number_set *ranks)
+static void check_contention(profile *loaded, const group *whole)
 {
-    check_pools(loaded, ranks, check_crowding);
+    double preempted_s = 0;
+    double ready_s = 0;
+    for (size_t i = 0; i < whole->member_count; i++) {
+        const profile_thread *thread = whole->members[i].thread;
+        /* The others include short ones that push each other off. */
+        if (whole->members[i].is_working && thread->allowed_cpus) {
+            preempted_s += clock_seconds(thread->preempted_ns);
+            ready_s += clock_seconds(thread->preempted_ns + thread->cpu_ns);
+        }
+    }
+    if (preempted_s > CONTENDED_SHARE * ready_s && preempted_s > CONTENDED_S) {
+        profile_warn(
+            loaded, "busy-machine",
+            "threads that were ready to run waited %.0f%% of the time for a CPU, so wall times and "
+            "the waits for them are too long. Use cores that nothing else runs on",
+            100 * preempted_s / ready_s);
+    }
+}
+
+void placement_check_crowding(profile *loaded, const group *whole, const number_set *ranks)
+{
+    if (!check_pools(loaded, ranks, check_crowding)) {
+        check_contention(loaded, whole);
+    }
 }
 
 void placement_check_binding(profile *loaded, const number_set *ranks)

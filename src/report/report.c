@@ -77,7 +77,7 @@ static bool open_view(report *made, const view *shown, error *err)
 static void add_warnings(profile *loaded, const report *made, const number_set *ranks)
 {
     trust_add_warnings(loaded, made->whole);
-    placement_check_crowding(loaded, ranks);
+    placement_check_crowding(loaded, made->whole, ranks);
     truncations_warn(loaded, made->whole, &made->truncated);
     if (made->shown && made->shown->warn) {
         made->shown->warn(loaded, ranks);

@@ -10,7 +10,8 @@
 enum { HOT_LOOPS = 5, LEADING_CATEGORIES = 5 };
 
 static const double NOTABLE_CATEGORY_SHARE = 0.005;
-static const double NOTABLE_SPEEDUP = 1.02;
+static const double NOTABLE_SPEEDUP = 1.05;
+static const double LARGE_SPEEDUP = 1.25;
 static const double NOTABLE_LINELESS_SHARE = 0.5;
 
 static void add_finding(summary *verdict, const char *label, char *text)
@@ -107,7 +108,7 @@ static char *describe_balance(const summary *verdict, const report *made, const 
     return work->verdict == BALANCE_EVEN
                ? text_format("even: the busiest thread has %.0f%% more work than the mean",
                              metric(verdict, "imbalance_pct"))
-               : text_copy("too few samples to tell");
+               : text_copy("unclear: too few samples fell outside MPI and OpenMP");
 }
 
 static void judge_balance(summary *verdict, const report *made, const balance *work)
@@ -116,14 +117,22 @@ static void judge_balance(summary *verdict, const report *made, const balance *w
         return;
     }
     add_finding(verdict, "Balance", describe_balance(verdict, made, work));
-    if (work->verdict == BALANCE_UNEVEN ||
-        (work->verdict == BALANCE_EVEN && work->speedup_no_runtime >= NOTABLE_SPEEDUP)) {
+    if (work->verdict == BALANCE_UNEVEN || work->speedup_no_runtime >= NOTABLE_SPEEDUP) {
         add_finding(verdict, "Gain",
                     text_format("%.2fx with perfect balance, %.2fx with no MPI or OpenMP overhead",
                                 work->speedup_balanced, work->speedup_no_runtime));
     }
     for (size_t i = 0; i < work->cause_count; i++) {
         advise_on_loop(verdict, made, &work->causes[i]);
+    }
+    if (!work->cause_count && work->speedup_no_runtime >= LARGE_SPEEDUP) {
+        bool is_mpi = metric(verdict, "mpi_pct") > metric(verdict, "openmp_pct");
+        add_action(
+            verdict, "runtime-overhead", NULL,
+            text_copy(
+                is_mpi ? "Even the busiest rank spends much time in MPI; --view mpi shows the calls"
+                       : "Even the busiest thread spends much time synchronising; --view tree "
+                         "shows where"));
     }
 }
 

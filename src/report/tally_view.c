@@ -103,3 +103,12 @@ tally_keys tally_keys_of_categories(const view_inputs *inputs)
     }
     return keys;
 }
+
+void tally_keys_drop_runtime(const view_inputs *inputs, tally_keys *keys)
+{
+    for (size_t i = 0; i < inputs->loaded->frames.count; i++) {
+        if (category_is_runtime(inputs->classes[i].category)) {
+            keys->of_frame[i] = NO_INDEX;
+        }
+    }
+}

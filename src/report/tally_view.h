@@ -24,4 +24,7 @@ tally_keys tally_keys_of_functions(const profile *loaded);
 tally_keys tally_keys_of_loops(const profile *loaded);
 tally_keys tally_keys_of_categories(const view_inputs *inputs);
 
+/* Leaves out the time in MPI, OpenMP and locks, which is not the user's code to improve. */
+void tally_keys_drop_runtime(const view_inputs *inputs, tally_keys *keys);
+
 #endif

@@ -37,7 +37,7 @@ typedef struct {
 extern const view FUNCTIONS_VIEW, LOOPS_VIEW, LINES_VIEW, TREE_VIEW;
 extern const view CATEGORIES_VIEW, MPI_VIEW, THREADS_VIEW;
 
-/* The summary's table, in which the versions of a loop are one row. */
+/* The summary's table, in which the versions of a loop are one row, and waiting loops none. */
 extern const view SOURCE_LOOPS_VIEW;
 
 /* Ends with NULL. */

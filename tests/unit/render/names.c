@@ -18,6 +18,7 @@ static void what_tells_least_goes_first(void **state)
         {"sim::Csr<double, std::less<int> >::mul(int) [OpenMP region 0]", 22,
          "Csr<..>::mul [omp 0]"},
         {"(anonymous namespace)::F::operator()(long)", 14, "F::operator()"},
+        {"viscosity_kernel_module::viscosity_kernel", 20, "viscosity_kernel"},
         {"libmpich.so.12.2.2+0x2ff960", 20, "libmpich+0x2ff960"},
         {"  a_very_long_function_name", 14, "  a_ve..n_name"},
     };
