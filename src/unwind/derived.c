@@ -113,7 +113,7 @@ derived_result derived_rules_find(derived_rules *derived, elf_address site, fram
     if (!found) {
         return DERIVED_NO_OBJECTION;
     }
-    size_t after = ADDRESSES_UP_TO(&found->runs, site);
+    size_t after = found->runs.count > 0 ? ADDRESSES_UP_TO(&found->runs, site) : 0;
     uint32_t position = after > 0 ? found->runs.items[after - 1].rule : NO_INDEX;
     if (position == NO_INDEX) {
         return found->is_frameless ? DERIVED_NO_OBJECTION : DERIVED_UNSETTLED;

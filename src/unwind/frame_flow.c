@@ -29,6 +29,10 @@ typedef struct {
     size_t budget; /* instructions that may still be visited */
     bool has_switch;
     frame_state at_switch;
+    /* A second try, which takes nothing for a case and does not run on from a call into what could
+     * be one. `at_switch` is then that of the first try. */
+    bool is_wary;
+    bool has_uneven_join;
 } flow;
 
 static bool find_blocks(flow *graph)
@@ -59,23 +63,24 @@ static bool find_blocks(flow *graph)
     return true;
 }
 
-static void reach(flow *graph, uint32_t op, const frame_state *state)
-{
-    block *target = &graph->blocks[graph->block_at[op]];
-    if (target->is_reached) {
-        target->is_pending |= frame_state_merge(&target->state, state);
-    } else {
-        target->state = *state;
-        target->is_reached = target->is_pending = true;
-    }
-}
-
 static bool depths_differ(isa_kind isa, const frame_state *a, const frame_state *b)
 {
     int64_t first = 0;
     int64_t second = 0;
     return frame_state_depth(isa, a, &first) && frame_state_depth(isa, b, &second) &&
            first != second;
+}
+
+static void reach(flow *graph, uint32_t op, const frame_state *state)
+{
+    block *target = &graph->blocks[graph->block_at[op]];
+    if (target->is_reached) {
+        graph->has_uneven_join |= depths_differ(graph->isa, state, &target->state);
+        target->is_pending |= frame_state_merge(&target->state, state);
+    } else {
+        target->state = *state;
+        target->is_reached = target->is_pending = true;
+    }
 }
 
 /* A call to abort() and its like may be followed by unrelated code. Branches therefore have the
@@ -94,7 +99,8 @@ static void run_on_from_call(flow *graph, block *source, uint32_t op, const fram
 static void note_computed_jump(flow *graph, const frame_state *state, bool had_frame)
 {
     int64_t depth = 0;
-    if (had_frame && frame_state_depth(graph->isa, state, &depth) && depth == 0) {
+    if (graph->is_wary ||
+        (had_frame && frame_state_depth(graph->isa, state, &depth) && depth == 0)) {
         return;
     }
     if (graph->has_switch) {
@@ -105,9 +111,21 @@ static void note_computed_jump(flow *graph, const frame_state *state, bool had_f
     }
 }
 
-static bool ends_block(const flow *graph, uint32_t op)
+static bool is_call_off_switch(const flow *graph, const frame_op *op, const frame_state *state)
 {
-    return !frame_ops_run_on(graph->ops, op) || graph->block_at[op + 1] != NO_INDEX;
+    return frame_op_is_call(op) && graph->has_switch &&
+           depths_differ(graph->isa, state, &graph->at_switch);
+}
+
+static bool stops_at(const flow *graph, uint32_t op, const frame_state *state)
+{
+    return !frame_ops_run_on(graph->ops, op) ||
+           (graph->is_wary && is_call_off_switch(graph, &graph->ops->items[op], state));
+}
+
+static bool ends_block(const flow *graph, uint32_t op, const frame_state *state)
+{
+    return stops_at(graph, op, state) || graph->block_at[op + 1] != NO_INDEX;
 }
 
 static void run_block(flow *graph, block *current)
@@ -132,13 +150,16 @@ static void run_block(flow *graph, block *current)
         } else if (op->control == CONTROL_JUMP_INDIRECT && !op->uses_fixed_slot) {
             note_computed_jump(graph, &state, had_frame);
         }
-        if (ends_block(graph, i)) {
+        if (ends_block(graph, i, &state)) {
             break;
         }
     }
-    if (frame_ops_run_on(graph->ops, i) && follows_call) {
+    if (stops_at(graph, i, &state)) {
+        return;
+    }
+    if (follows_call) {
         run_on_from_call(graph, current, i + 1, &state);
-    } else if (frame_ops_run_on(graph->ops, i)) {
+    } else {
         reach(graph, i + 1, &state);
     }
 }
@@ -183,16 +204,15 @@ static bool reach_cases(flow *graph)
     return has_changed;
 }
 
-static bool settle(flow *graph, bool follows_switches)
+static bool settle(flow *graph)
 {
     for (block *item = graph->blocks; item < graph->blocks + graph->block_count; item++) {
         *item = (block){.first = item->first};
     }
-    graph->has_switch = false;
     graph->budget = graph->ops->count * PASS_LIMIT;
     reach(graph, graph->entry, &graph->at_entry);
     while (graph->budget > 0 && (run_pending(graph) || release_one_waiting(graph) ||
-                                 (follows_switches && reach_cases(graph)))) {
+                                 (!graph->is_wary && reach_cases(graph)))) {
         graph->budget -= graph->budget > graph->block_count / PASS_LIMIT
                              ? graph->block_count / PASS_LIMIT
                              : graph->budget;
@@ -207,16 +227,23 @@ typedef struct {
     bool returns;
     bool has_sound_call;
     bool has_odd_call;
+    bool has_call_off_switch; /* at another depth than the switches */
+    bool jumps_out_in_frame;
 } evidence;
 
-static void weigh(isa_kind isa, const frame_state *state, const frame_op *op, evidence *signs)
+static void weigh(const flow *graph, const frame_state *state, const frame_op *op, evidence *signs)
 {
+    isa_kind isa = graph->isa;
     int64_t depth = 0;
     if (!frame_state_depth(isa, state, &depth)) {
         return;
     }
     signs->is_contradicted |= depth < 0 || (op->control == CONTROL_RETURN && depth != 0);
     signs->returns |= op->control == CONTROL_RETURN;
+    signs->has_call_off_switch |= is_call_off_switch(graph, op, state);
+    signs->jumps_out_in_frame |= depth != 0 && op->target == NO_INDEX &&
+                                 (op->control == CONTROL_JUMP || op->uses_fixed_slot) &&
+                                 !frame_op_is_call(op);
     if (frame_op_is_call(op)) {
         /* The call itself pushes a word on x86-64. On aarch64 it needs a frame for the link. */
         bool is_sound = isa == ISA_AARCH64 ? depth > 0 : (depth + 8) % CALL_ALIGNMENT == 0;
@@ -243,18 +270,26 @@ static void describe_block(const flow *graph, const block *item, rule_pool *pool
     uint32_t position = NO_INDEX;
     for (uint32_t i = item->first;; i++) {
         const frame_op *op = &graph->ops->items[i];
-        weigh(graph->isa, &state, op, signs);
+        weigh(graph, &state, op, signs);
         if (i == item->first || op[-1].written || op[-1].stack_change || op[-1].action) {
             frame_state_make_rule(graph->isa, &state, &rule);
             position = rule.outcome == UNWIND_STEPPED ? rule_pool_add(pool, &rule) : NO_INDEX;
         }
         add_run(runs, op->address, position);
         frame_state_apply(graph->isa, &state, op, i);
-        if (ends_block(graph, i)) {
+        if (ends_block(graph, i, &state)) {
             add_run(runs, op->address + op->length, NO_INDEX);
             return;
         }
     }
+}
+
+/* A case may have been reached from a call that never returns, or other code taken for a case. */
+static bool mistakes_cases(const flow *graph, const evidence *signs)
+{
+    return graph->has_switch && !graph->is_wary &&
+           ((signs->has_call_off_switch && (signs->jumps_out_in_frame || graph->has_uneven_join)) ||
+            (graph->isa == ISA_AARCH64 && signs->has_odd_call));
 }
 
 static bool describe(const flow *graph, bool is_stated, rule_pool *pool, rule_runs *runs)
@@ -265,7 +300,7 @@ static bool describe(const flow *graph, bool is_stated, rule_pool *pool, rule_ru
             describe_block(graph, item, pool, runs, &signs);
         }
     }
-    bool is_sound = !signs.is_contradicted &&
+    bool is_sound = !signs.is_contradicted && !mistakes_cases(graph, &signs) &&
                     (is_stated || signs.returns || (signs.has_sound_call && !signs.has_odd_call));
     runs->count = is_sound ? runs->count : 0;
     return is_sound;
@@ -281,9 +316,9 @@ void frame_flow_derive(isa_kind isa, const function_bounds *bounds, const frame_
         frame_state_at_entry(isa, &graph.at_entry);
     }
     if (graph.entry != NO_INDEX && find_blocks(&graph)) {
-        bool is_done = settle(&graph, true) && describe(&graph, bounds->is_stated, pool, runs);
-        /* What was taken for the cases of a switch may be other code. */
-        if (!is_done && graph.has_switch && settle(&graph, false)) {
+        bool is_done = settle(&graph) && describe(&graph, bounds->is_stated, pool, runs);
+        graph.is_wary = true;
+        if (!is_done && graph.has_switch && settle(&graph)) {
             describe(&graph, bounds->is_stated, pool, runs);
         }
     }

@@ -34,7 +34,8 @@ static void describe_store(isa_kind isa, const effect *what, frame_op *op)
 {
     bool is_whole_register =
         what->kind == EFFECT_ASSIGN && what->source_size == 8 && operand_is_register(&what->source);
-    if (what->destination.form.index == REGISTER_NONE) {
+    /* Other kinds include `lock or $0, (%rsp)`, a fence that leaves the return address alone. */
+    if (what->destination.form.index == REGISTER_NONE && what->kind != EFFECT_OTHER) {
         set_action(isa, op, ACTION_STORE,
                    is_whole_register ? what->source.form.base : REGISTER_NONE,
                    what->source_size == 8 ? what->paired : REGISTER_NONE, what->destination.form);

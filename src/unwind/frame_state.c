@@ -100,8 +100,9 @@ static void store(isa_kind isa, frame_state *state, frame_value address, frame_v
     if (!is_stack_address(isa, address)) {
         return;
     }
+    /* The store may be narrow, and next to a slot: only its first byte is sure. */
     clear_slots(state, address.origin, (int64_t)address.offset - WORD + 1,
-                (int64_t)address.offset + WORD);
+                (int64_t)address.offset + 1);
     frame_slot slot = {address, content};
     if (is_worth_keeping(isa, state, slot)) {
         state->slots[state->slot_count++] = slot;

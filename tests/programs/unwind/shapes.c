@@ -179,7 +179,10 @@ int main(int argc, char **argv)
     sigaltstack(&(stack_t){.ss_sp = alternate_stack, .ss_size = sizeof alternate_stack}, NULL);
     raise(SIGUSR2);
     run_all();
-    while (argc > 1) {
+    if (argc == 1) {
+        return raise(SIGUSR2);
+    }
+    for (;;) {
         run_all();
         for (int i = 0; i < 300; i++) {
             struct timespec now;
@@ -187,6 +190,4 @@ int main(int argc, char **argv)
             choose(i % 6);
         }
     }
-    raise(SIGUSR2);
-    return 0;
 }

@@ -139,7 +139,7 @@ static inline bool add_mapping_at(tracee *child, process_address address)
 
 static inline mapping *tracee_mapping_at(tracee *child, process_address address)
 {
-    for (size_t i = 0; i < child->mappings.count; i++) {
+    for (size_t i = 0; child->mappings.items && i < child->mappings.count; i++) {
         if (address >= child->mappings.items[i].start && address < child->mappings.items[i].end) {
             return &child->mappings.items[i];
         }

@@ -32,6 +32,9 @@ __asm__(".pushsection .text\n"
         "function lost; and $-64, %rsp; at_lost: nop; ud2; end_of lost\n"
         "function blank; .cfi_startproc; sub %rdi, %rsp; at_blank: nop; ud2; .cfi_endproc\n"
         "end_of blank\n"
+        "function chooser; test %edi, %edi; jz 1f; jmp *%rsi; 1: push %rax; call other\n"
+        "at_case: nop; jmp plain; end_of chooser\n"
+        "function fenced; movl %eax, -4(%rsp); lock orq $0, (%rsp); at_fence: ret; end_of fenced\n"
         "function plain; at_plain: nop; ret; end_of plain\n"
         "function other; ret; end_of other\n"
         "function forwards; jmp plain; end_of forwards\n"
@@ -43,7 +46,7 @@ __asm__(".pushsection .text\n"
 
 #define LABEL extern __attribute__((visibility("hidden"))) const char
 LABEL at_uneven[], at_fragment[], at_lost[], at_blank[], at_plain[], at_clone[];
-LABEL after_plain[], after_other[], after_forwards[];
+LABEL at_case[], at_fence[], after_plain[], after_other[], after_forwards[];
 
 static bool read_return_address(void *context, process_address address, uint64_t *word)
 {
@@ -90,6 +93,8 @@ static void unsettled_frames_have_no_rule(void **state)
 {
     (void)state;
     assert_int_equal(step_from(at_plain, after_forwards, 0), UNWIND_STEPPED);
+    assert_int_equal(step_from(at_fence, after_forwards, 0), UNWIND_STEPPED);
+    assert_int_equal(step_from(at_case, after_forwards, 0), UNWIND_NO_RULE);
     assert_int_equal(step_from(at_uneven, after_forwards, 0), UNWIND_NO_RULE);
     assert_int_equal(step_from(at_fragment, after_forwards, 0), UNWIND_NO_RULE);
     assert_int_equal(step_from(at_lost, after_forwards, 0), UNWIND_NO_RULE);
