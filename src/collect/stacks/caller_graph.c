@@ -111,7 +111,7 @@ uint32_t caller_graph_site(caller_graph *graph, const code_map *code, uint32_t c
 caller_route *caller_graph_last_route(const caller_graph *graph, uint32_t node)
 {
     const history *routes = &graph->nodes.items[node].routes;
-    return routes->has_value ? &graph->routes.items[routes->value] : NULL;
+    return routes->has_value ? &graph->routes.items[routes->latest.value] : NULL;
 }
 
 void caller_graph_add_proofs(caller_graph *graph, const stack_owner *owner,
@@ -132,8 +132,9 @@ void caller_graph_add_proofs(caller_graph *graph, const stack_owner *owner,
                                                graph->nodes.items[route->caller].function);
         history_add_proof(&graph->nodes.items[node].routes, is_same_caller);
         if (is_same_caller) {
-            history_add_proof(&route->sites,
-                              code_place_equal(site, graph->sites.items[route->sites.value].place));
+            history_add_proof(
+                &route->sites,
+                code_place_equal(site, graph->sites.items[route->sites.latest.value].place));
         }
     }
 }

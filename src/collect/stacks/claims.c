@@ -37,19 +37,37 @@ static uint32_t above_at_any_time(claims *made, uint32_t index)
     return intern(made, (claim){.node = index, .route = NO_INDEX, .above = NO_INDEX});
 }
 
+bool claims_await_read(const claims *made, uint32_t node, uint64_t time_ns)
+{
+    const caller_graph *graph = made->graph;
+    for (size_t depth = 0; depth < STACK_DEPTH_LIMIT && !graph->nodes.items[node].is_last;
+         depth++) {
+        const history *routes = &graph->nodes.items[node].routes;
+        uint32_t route = 0;
+        if (history_awaits_read(routes, time_ns)) {
+            return true;
+        }
+        if (history_value_at(routes, time_ns, &route) == BASIS_NONE) {
+            break;
+        }
+        node = graph->routes.items[route].caller;
+    }
+    return false;
+}
+
 uint32_t claims_make(claims *made, uint32_t node, uint64_t time_ns)
 {
     const caller_graph *graph = made->graph;
     made->path.count = 0;
     while (made->path.count < STACK_DEPTH_LIMIT) {
-        const history *routes = &graph->nodes.items[node].routes;
-        basis route_basis = history_basis(routes, time_ns);
-        if (route_basis == BASIS_NONE) {
+        claim step = {.node = node};
+        step.route_basis = history_value_at(&graph->nodes.items[node].routes, time_ns, &step.route);
+        if (step.route_basis == BASIS_NONE) {
             break;
         }
-        const caller_route *route = &graph->routes.items[routes->value];
-        ARRAY_PUSH(&made->path, (claim){node, routes->value, route->sites.value, route_basis,
-                                        .site_basis = history_basis(&route->sites, time_ns)});
+        const caller_route *route = &graph->routes.items[step.route];
+        step.site_basis = history_value_at(&route->sites, time_ns, &step.site);
+        ARRAY_PUSH(&made->path, step);
         node = route->caller;
     }
     uint32_t above = made->path.count + 1 < STACK_DEPTH_LIMIT
@@ -113,8 +131,8 @@ static bool fill_in(claims *made, claim *open)
 {
     const caller_route *route = caller_graph_last_route(made->graph, open->node);
     if (route) {
-        open->route = made->graph->nodes.items[open->node].routes.value;
-        open->site = route->sites.value;
+        open->route = made->graph->nodes.items[open->node].routes.latest.value;
+        open->site = route->sites.latest.value;
         open->route_basis = open->site_basis = BASIS_ONLY_VALUE;
         open->above = above_at_any_time(made, route->caller);
     }

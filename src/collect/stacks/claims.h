@@ -29,6 +29,9 @@ typedef struct {
     claim_list path;
 } claims;
 
+/* Whether claims_make() may do better after more reads. */
+bool claims_await_read(const claims *made, uint32_t node, uint64_t time_ns);
+
 /* The frame from which a sample's exact frames hang, if they end in `node`. */
 uint32_t claims_make(claims *made, uint32_t node, uint64_t time_ns);
 

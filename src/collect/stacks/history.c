@@ -61,9 +61,10 @@ static void count_read(history *past, const sighting *seen)
 
 bool history_add(history *past, const sighting *seen)
 {
-    bool is_new_run = !past->has_value || past->value != seen->value;
-    if (is_new_run || past->was_missed || is_long_gap(past, seen)) {
-        past->agreed_from_ns = seen->time_ns;
+    bool is_new_run = !past->has_value || past->latest.value != seen->value;
+    if (is_new_run || is_long_gap(past, seen)) {
+        past->earlier = past->latest;
+        past->latest = (stretch){seen->value, .from_ns = seen->time_ns};
     }
     if (is_new_run) {
         if (past->has_value) {
@@ -75,10 +76,9 @@ bool history_add(history *past, const sighting *seen)
     if (is_new_run || distance_ns(seen->cpu_ns, past->counted_cpu_ns) >= DISTINCT_READS_NS) {
         count_read(past, seen);
     }
-    past->value = seen->value;
     past->has_value = true;
     past->was_missed = false;
-    past->agreed_to_ns = seen->time_ns;
+    past->latest.to_ns = seen->time_ns;
     past->last_cpu_ns = seen->cpu_ns;
     return !past->has_flickered &&
            (is_new_run || (seen->follows_sample && past->support < EARLY_SUPPORT));
@@ -95,14 +95,22 @@ void history_add_proof(history *past, bool agrees)
     past->has_several |= !agrees;
 }
 
-basis history_basis(const history *past, uint64_t time_ns)
+basis history_value_at(const history *past, uint64_t time_ns, uint32_t *value)
 {
-    if (past->has_value && past->agreed_from_ns <= time_ns && time_ns <= past->agreed_to_ns) {
+    const stretch *near =
+        time_ns < past->latest.from_ns && past->earlier.to_ns ? &past->earlier : &past->latest;
+    *value = near->value;
+    if (past->has_value && near->from_ns <= time_ns && time_ns <= near->to_ns) {
         return !past->has_flickered          ? BASIS_BRACKETED
                : past->calm >= AMPLE_SUPPORT ? BASIS_CALM_AGAIN
                                              : BASIS_NONE;
     }
     return past->has_value && !past->has_several ? BASIS_ONLY_VALUE : BASIS_NONE;
+}
+
+bool history_awaits_read(const history *past, uint64_t time_ns)
+{
+    return past->latest.to_ns < time_ns && (!past->has_flickered || past->calm >= AMPLE_SUPPORT);
 }
 
 bool history_upholds(const history *past, basis claimed, uint64_t needed_support)

@@ -15,9 +15,17 @@ typedef struct {
     bool names_callee;     /* the value cannot have been left by a call to another function */
 } sighting;
 
+/* All reads from one time to the other that found a value agree, with no long gap between them. */
+typedef struct {
+    uint32_t value;
+    uint64_t from_ns;
+    uint64_t to_ns;
+} stretch;
+
 /* All zeros has shown nothing. A run is a series of reads with the same value. */
 typedef struct {
-    uint32_t value; /* the latest */
+    stretch latest;
+    stretch earlier;
     bool has_value;
     bool has_several;
     bool has_flickered; /* a run was so short that others must have gone unseen */
@@ -27,8 +35,6 @@ typedef struct {
     uint64_t calm;      /* the support since the last flicker */
     uint64_t proofs;    /* exact stacks that agreed */
     uint64_t run_reads;
-    uint64_t agreed_from_ns; /* all reads from here to the latest agree, with no long gap */
-    uint64_t agreed_to_ns;
     uint64_t last_cpu_ns;
     uint64_t counted_cpu_ns;
     uint64_t run_start_cpu_ns;
@@ -44,7 +50,7 @@ void history_add_miss(history *past);
 /* An exact stack has shown the latest value, or another. */
 void history_add_proof(history *past, bool agrees);
 
-/* Why a sample may be given the latest value. */
+/* Why a sample may be given a value. */
 typedef enum {
     BASIS_NONE,
     BASIS_ONLY_VALUE, /* no other has been seen */
@@ -52,8 +58,11 @@ typedef enum {
     BASIS_CALM_AGAIN, /* likewise, and the last flicker is long past */
 } basis;
 
-/* For a sample from before the latest read, and not long before the one ahead of that. */
-basis history_basis(const history *past, uint64_t time_ns);
+/* The value at the time of a recent sample, unless the result is BASIS_NONE. */
+basis history_value_at(const history *past, uint64_t time_ns, uint32_t *value);
+
+/* Whether the next read that finds a value may give that sample a better basis. */
+bool history_awaits_read(const history *past, uint64_t time_ns);
 
 /* Whether a basis found earlier is good by all that is known now. The answer can change both ways.
  */

@@ -67,10 +67,6 @@ static bool append_callers(live_walk *walk)
 static caller_route *add_route(live_walk *walk, uint32_t callee, uint32_t caller, sighting seen)
 {
     seen.value = caller_graph_route(walk->graph, callee, caller);
-    caller_route *before = caller_graph_last_route(walk->graph, callee);
-    if (before && before->caller != caller) {
-        history_add_miss(&before->sites);
-    }
     walk->wants_more |= history_add(&node_at(walk, callee)->routes, &seen);
     node_at(walk, callee)->last_round = walk->round;
     return &walk->graph->routes.items[seen.value];

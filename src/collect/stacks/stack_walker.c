@@ -1,11 +1,17 @@
 #include "collect/stacks/stack_walker.h"
 
+#include <string.h>
+
+#include "base/clock.h"
 #include "base/memory.h"
 #include "collect/stacks/claims.h"
 #include "collect/stacks/stack_watch.h"
 
 /* Beyond these we forget all that live stacks have shown, so that memory stays bounded. */
 enum { NODE_LIMIT = 12000, CLAIM_LIMIT = 90000 };
+
+/* A sample waits this long for a read that finds its frames. */
+static const uint64_t LONGEST_WAIT_NS = 24 * NS_PER_MS;
 
 typedef struct {
     live_thread *thread;
@@ -140,25 +146,43 @@ static uint32_t infer_callers(stack_walker *walker, const waiting_sample *sample
     return frame_writer_mark(&walker->writer, above, MODULE_INFERRED, 0);
 }
 
+/* Those from after `patient_from_ns` stay, if another read may settle their callers. */
+static void write_waiting(stack_walker *walker, uint64_t patient_from_ns)
+{
+    exact_frames *frames = &walker->waiting_frames;
+    size_t count = walker->waiting.count;
+    walker->waiting.count = frames->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        waiting_sample sample = walker->waiting.items[i];
+        if (sample.time_ns <= patient_from_ns ||
+            !claims_await_read(&walker->made, sample.node, sample.time_ns)) {
+            write_sample(walker, &sample, frames, infer_callers(walker, &sample));
+            continue;
+        }
+        memmove(frames->items + frames->count, frames->items + sample.first,
+                sample.count * sizeof *frames->items);
+        sample.first = frames->count;
+        frames->count += sample.count;
+        walker->waiting.items[walker->waiting.count++] = sample;
+    }
+}
+
+void stack_walker_end_slice(stack_walker *walker)
+{
+    write_waiting(walker, UINT64_MAX);
+    claims_review(&walker->made);
+}
+
 uint64_t stack_walker_settle(stack_walker *walker, uint64_t since_launch_ns)
 {
     uint64_t pause_ns = stack_watch_read(walker->watch, since_launch_ns);
-    for (size_t i = 0; i < walker->waiting.count; i++) {
-        const waiting_sample *sample = &walker->waiting.items[i];
-        write_sample(walker, sample, &walker->waiting_frames, infer_callers(walker, sample));
-    }
-    walker->waiting.count = walker->waiting_frames.count = 0;
+    write_waiting(walker, clock_now_ns(CLOCK_MONOTONIC) - LONGEST_WAIT_NS);
     if (walker->graph.nodes.count + walker->graph.routes.count / 2 > NODE_LIMIT ||
         walker->made.all.count > CLAIM_LIMIT) {
-        claims_review(&walker->made);
+        stack_walker_end_slice(walker);
         claims_forget(&walker->made);
         stack_watch_forget(walker->watch);
         caller_graph_free(&walker->graph);
     }
     return pause_ns;
-}
-
-void stack_walker_end_slice(stack_walker *walker)
-{
-    claims_review(&walker->made);
 }

@@ -20,12 +20,12 @@ uint32_t stack_walker_leaf(stack_walker *walker, const live_process *process,
 
 void stack_walker_add_sample(stack_walker *walker, live_thread *thread, const event *sampled);
 
-/* Reads the live stacks and adds the waiting samples. Call it after each batch of events, which
- * ended at `since_launch_ns`, and before any thread is freed. Returns how soon it should be called
- * again, or UINT64_MAX. */
+/* Reads the live stacks, and adds the samples that this settles. Call it after each batch of
+ * events, which ended at `since_launch_ns`. Returns how soon to call again, or UINT64_MAX. */
 uint64_t stack_walker_settle(stack_walker *walker, uint64_t since_launch_ns);
 
-/* Brings the stream's links up to date with what has been read. */
+/* Adds all waiting samples, and brings the stream's links up to date. Threads that had ended by the
+ * last batch may be freed afterwards. */
 void stack_walker_end_slice(stack_walker *walker);
 
 #endif
