@@ -56,6 +56,7 @@ static void *perf_open(const engine_options *options, error *err)
     size_t count = perf->setup.cpus.count;
     perf->decoder = (perf_decoder){.clock = &perf->setup.attributes,
                                    .counter_by_id = &perf->counters.counter_by_id};
+    perf->decoder.frame.vector_granules = (uint8_t)(options->node->sve_bits / 64);
     perf->progress = memory_new(count, sizeof *perf->progress);
     perf->watched = memory_new(count + 1, sizeof *perf->watched);
     for (size_t i = 0; i < count; i++) {

@@ -14,8 +14,8 @@ enum {
     /* Enough for the innermost frames that have yet to set their frame pointer, or never do. */
     FRAME_POINTER_COPY = 512,
     /* A ring holds the samples of this long, so the recorder can be late by most of it. */
-    RING_SPAN_MS = 64,
-    FEWEST_SAMPLES = 8,
+    RING_SPAN_MS = 40,
+    FEWEST_SAMPLES = 16,
 };
 
 static const uint64_t COMMON_FIELDS =

@@ -12,7 +12,8 @@
 enum {
     /* Enough for a burst of libraries or context switches at any rate. */
     RING_FLOOR = 128 << 10,
-    RING_CEILING = 2 << 20,
+    RING_CEILING = 4 << 20,
+    ALL_RINGS_CEILING = 36 << 20,
     /* A program may re-pin itself, so the CPUs outside its mask need rings too, but small ones. */
     OUTSIDE_DIVISOR = 8,
     /* The kernel wakes us when this part of a ring is full. */
@@ -48,7 +49,8 @@ static bool shrink(ring_sizes *sizes)
 }
 
 /* The kernel charges a pool that all of a user's processes share, and only then the process's own
- * limit. So every rank gets its rings if each keeps within its share, or each within its limit. */
+ * limit. So every rank gets its rings if each keeps within its share, or each within its limit.
+ * With the larger limit we try for the share as well, and make do without if others have it. */
 static uint64_t lockable_bytes(const engine_options *options)
 {
     uint64_t online = number_set_size(&options->node->online_cpus);
@@ -59,7 +61,9 @@ static uint64_t lockable_bytes(const engine_options *options)
     uint64_t share = pool * online / sharers;
     struct rlimit own = {0};
     getrlimit(RLIMIT_MEMLOCK, &own);
-    return own.rlim_cur > share ? own.rlim_cur : share;
+    uint64_t limit = own.rlim_cur < ALL_RINGS_CEILING ? own.rlim_cur : ALL_RINGS_CEILING;
+    uint64_t bytes = limit > share ? limit + share : share;
+    return bytes < ALL_RINGS_CEILING ? bytes : ALL_RINGS_CEILING;
 }
 
 static ring_sizes plan_rings(const engine_options *options, const struct perf_event_attr *clock)

@@ -81,15 +81,22 @@ uint32_t caller_graph_route(caller_graph *graph, uint32_t callee, uint32_t calle
     return index;
 }
 
-static bool is_only_call(const code_map *code, code_place site, code_place callee)
+bool caller_graph_is_only_call(caller_graph *graph, module_table *modules, uint32_t node,
+                               uint32_t index)
 {
-    call_check *calls = code_map_calls(code, site);
-    if (!calls || site.module != callee.module) {
-        return false;
+    caller_site *site = &graph->sites.items[index];
+    code_place callee = graph->nodes.items[node].function;
+    call_check *calls = site->is_searched || site->place.module != callee.module
+                            ? NULL
+                            : module_table_calls(modules, callee.module);
+    if (calls) {
+        transfer call = call_check_call_at(calls, site->place.offset);
+        site->is_searched = true;
+        site->is_only_call = call.kind == TRANSFER_DIRECT &&
+                             site->place.offset + (uint64_t)call.distance == callee.offset &&
+                             call_check_uses(calls, callee.offset) == USES_ONE_CALL;
     }
-    transfer call = call_check_call_at(calls, site.offset);
-    return call.kind == TRANSFER_DIRECT && site.offset + (uint64_t)call.distance == callee.offset &&
-           call_check_uses(calls, callee.offset) == USES_ONE_CALL;
+    return site->is_only_call;
 }
 
 uint32_t caller_graph_site(caller_graph *graph, const code_map *code, uint32_t callee,
@@ -101,7 +108,7 @@ uint32_t caller_graph_site(caller_graph *graph, const code_map *code, uint32_t c
     uint32_t index = index_map_intern(&graph->site_by_place, code_place_key(place),
                                       code_place_key(function), fresh);
     if (index == fresh) {
-        ARRAY_PUSH(&graph->sites, (caller_site){place, path, is_only_call(code, place, function)});
+        ARRAY_PUSH(&graph->sites, (caller_site){.place = place, .path = path});
         /* By the time that a stack needs this site, the file may be closed. */
         module_table_publish(code->modules, place.module);
     }

@@ -26,8 +26,9 @@ typedef struct {
 
 typedef struct {
     code_place place;
-    call_path path;    /* to the callee */
-    bool is_only_call; /* nothing else leads to the callee */
+    call_path path; /* to the callee */
+    bool is_searched;
+    bool is_only_call;
 } caller_site;
 
 /* All zeros is empty. Items move as the graph grows, and indexes stay. */
@@ -74,6 +75,11 @@ uint32_t caller_graph_locator(caller_graph *graph, const stack_owner *owner, cod
 uint32_t caller_graph_route(caller_graph *graph, uint32_t callee, uint32_t caller);
 uint32_t caller_graph_site(caller_graph *graph, const code_map *code, uint32_t callee,
                            const unwind_frame *caller, call_path path);
+
+/* Whether nothing but this site can lead to the node's function. It may take a search of the
+ * module. */
+bool caller_graph_is_only_call(caller_graph *graph, module_table *modules, uint32_t node,
+                               uint32_t index);
 
 /* The route that the node showed last, or NULL. */
 caller_route *caller_graph_last_route(const caller_graph *graph, uint32_t node);

@@ -80,23 +80,27 @@ uint32_t claims_make(claims *made, uint32_t node, uint64_t time_ns)
     return above;
 }
 
-static uint64_t needed_support(const caller_graph *graph, const claim *stated)
+static uint64_t needed_support(claims *made, const claim *stated)
 {
+    const caller_graph *graph = made->graph;
     const caller_node *node = &graph->nodes.items[stated->node];
     if (node->is_locator) {
         return SUPPORT_FOR_NAMED_CALL;
     }
-    const caller_site *site = &graph->sites.items[stated->site];
-    if (site->is_only_call && !node->routes.has_several) {
-        return 0;
+    if (graph->sites.items[stated->site].path != CALL_PATH_FOUND) {
+        return SUPPORT_FOR_POINTER;
     }
-    return site->path == CALL_PATH_FOUND ? SUPPORT_FOR_NAMED_CALL : SUPPORT_FOR_POINTER;
+    bool needs_none =
+        node->routes.support < SUPPORT_FOR_NAMED_CALL && !node->routes.has_several &&
+        caller_graph_is_only_call(made->graph, made->writer.modules, stated->node, stated->site);
+    return needs_none ? 0 : SUPPORT_FOR_NAMED_CALL;
 }
 
-static verdict judge(const caller_graph *graph, const claim *stated)
+static verdict judge(claims *made, const claim *stated)
 {
+    const caller_graph *graph = made->graph;
     const caller_node *node = &graph->nodes.items[stated->node];
-    uint64_t needed = needed_support(graph, stated);
+    uint64_t needed = needed_support(made, stated);
     if (!history_upholds(&node->routes, stated->route_basis, needed)) {
         return node->routes.has_several ? VERDICT_CHANGES : VERDICT_UNSEEN;
     }
@@ -146,7 +150,7 @@ void claims_review(claims *made)
         if (stated.route == NO_INDEX && !fill_in(made, &stated)) {
             continue;
         }
-        verdict found = judge(made->graph, &stated);
+        verdict found = judge(made, &stated);
         if (found != stated.verdict) {
             stated.verdict = found;
             link_record link = {made->first_link + i, write_caller(made, &stated)};

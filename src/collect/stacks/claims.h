@@ -21,7 +21,7 @@ typedef ARRAY(claim) claim_list;
 
 /* Zeros but for the first two is empty. */
 typedef struct {
-    const caller_graph *graph;
+    caller_graph *graph;
     frame_writer writer;
     claim_list all;
     index_map by_content;

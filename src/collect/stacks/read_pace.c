@@ -8,7 +8,7 @@ enum {
     /* 0.5% of the program's time at the default rate. */
     CREDIT_PER_SAMPLE_NS = 20000,
     /* Savings, for the first moments and for each new phase. */
-    CREDIT_LIMIT_NS = 10000000,
+    CREDIT_LIMIT_NS = 24000000,
     /* A dearer round did work that is done once, such as opening a module. */
     ROUND_COST_LIMIT_NS = 200000,
 };
