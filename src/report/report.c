@@ -76,8 +76,8 @@ static bool open_view(report *made, const view *shown, error *err)
 
 static void add_warnings(profile *loaded, const report *made, const number_set *ranks)
 {
-    trust_add_warnings(loaded, made->whole);
     placement_check_crowding(loaded, made->whole, ranks);
+    trust_add_warnings(loaded, made->whole);
     truncations_warn(loaded, made->whole, &made->truncated);
     if (made->shown && made->shown->warn) {
         made->shown->warn(loaded, ranks);
