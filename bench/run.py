@@ -14,6 +14,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import stacks
+
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "--mca", "oob_tcp_if_include", "lo",
           "--mca", "btl", "self,vader", "-n", "2"]
@@ -76,12 +78,16 @@ def main() -> int:
         os.chdir(directory)
         become_ordinary_user(directory)
         results = [start_and_stop(), lammps_table()]
+        completeness = stacks.measure_all(MPIRUN)
     print(f"{'Measure':38}{'loopscope':>11}{'perf':>11}{'Ratio':>7}{'Target':>11}")
     for result in results:
         print(f"{result.measure:38}{result.ours_s * 1000:8.1f} ms{result.perf_s * 1000:8.1f} ms"
               f"{result.ours_s / result.perf_s:7.2f}{result.limit_s * 1000:8.0f} ms"
               f"{'' if result.ours_s < result.limit_s else '  MISSED'}")
-    return int(any(result.ours_s >= result.limit_s for result in results))
+    print()
+    stacks.print_table(completeness)
+    return int(any(result.ours_s >= result.limit_s for result in results)
+               or any(result.is_missed() for result in completeness))
 
 
 if __name__ == "__main__":

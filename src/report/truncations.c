@@ -8,14 +8,18 @@ static const truncation_count CAUSES[TRUNCATION_COUNT] = {
     [TRUNCATED_BEYOND_COPY] =
         {"beyond-copy",
          "the stack is larger than the kernel's copy, and had changed before the rest was read",
-         "Move large local arrays to the heap, or build with -fno-omit-frame-pointer", 0},
+         "Record a longer run at the default rate, which copies more, or build with "
+         "-fno-omit-frame-pointer",
+         0},
     [TRUNCATED_CALLERS_CHANGE] =
         {"callers-change", "a function with a large frame is called briefly from several places",
          "Build it with -fno-omit-frame-pointer, or move its large local arrays to the heap", 0},
     [TRUNCATED_NO_ACCESS] =
         {"no-access",
          "the stack is larger than the kernel's copy, and reading the rest is not allowed",
-         "Build with -fno-omit-frame-pointer, or have kernel.yama.ptrace_scope lowered", 0},
+         "Put loopscope right before the program, after any launcher, and let scripts exec it; or "
+         "have kernel.yama.ptrace_scope set to 0",
+         0},
     [TRUNCATED_NO_RULE] =
         {"no-unwind-data", "code has no unwind data",
          "Build it with -fasynchronous-unwind-tables, or give its assembly .cfi directives", 0},

@@ -54,6 +54,7 @@ static void count_read(history *past, const sighting *seen)
     /* Any other read may show a return address that has lain there unused since the one before. */
     if (seen->follows_sample || (seen->names_callee && past->was_missed)) {
         past->support++;
+        past->first_support += past->latest.is_first_run;
         past->calm++;
         past->began_calm |= !past->has_flickered && past->calm >= AMPLE_SUPPORT;
     }
@@ -63,8 +64,9 @@ bool history_add(history *past, const sighting *seen)
 {
     bool is_new_run = !past->has_value || past->latest.value != seen->value;
     if (is_new_run || is_long_gap(past, seen)) {
+        bool is_first_run = !past->has_value || (past->latest.is_first_run && !is_new_run);
         past->earlier = past->latest;
-        past->latest = (stretch){seen->value, .from_ns = seen->time_ns};
+        past->latest = (stretch){seen->value, is_first_run, .from_ns = seen->time_ns};
     }
     if (is_new_run) {
         if (past->has_value) {
@@ -101,9 +103,10 @@ basis history_value_at(const history *past, uint64_t time_ns, uint32_t *value)
         time_ns < past->latest.from_ns && past->earlier.to_ns ? &past->earlier : &past->latest;
     *value = near->value;
     if (past->has_value && near->from_ns <= time_ns && time_ns <= near->to_ns) {
-        return !past->has_flickered          ? BASIS_BRACKETED
-               : past->calm >= AMPLE_SUPPORT ? BASIS_CALM_AGAIN
-                                             : BASIS_NONE;
+        if (past->has_flickered) {
+            return past->calm >= AMPLE_SUPPORT ? BASIS_CALM_AGAIN : BASIS_NONE;
+        }
+        return near->is_first_run ? BASIS_FIRST_RUN : BASIS_BRACKETED;
     }
     return past->has_value && !past->has_several ? BASIS_ONLY_VALUE : BASIS_NONE;
 }
@@ -121,6 +124,7 @@ bool history_upholds(const history *past, basis claimed, uint64_t needed_support
     if (!past->has_several) {
         return past->has_value && past->support + past->proofs >= needed_support;
     }
-    return claimed == BASIS_BRACKETED && past->support >= needed_support &&
+    uint64_t support = claimed == BASIS_FIRST_RUN ? past->first_support : past->support;
+    return claimed != BASIS_ONLY_VALUE && support >= needed_support &&
            (!past->has_flickered || past->began_calm);
 }

@@ -18,6 +18,7 @@ typedef struct {
 /* All reads from one time to the other that found a value agree, with no long gap between them. */
 typedef struct {
     uint32_t value;
+    bool is_first_run;
     uint64_t from_ns;
     uint64_t to_ns;
 } stretch;
@@ -28,12 +29,13 @@ typedef struct {
     stretch earlier;
     bool has_value;
     bool has_several;
-    bool has_flickered; /* a run was so short that others must have gone unseen */
-    bool began_calm;    /* there was ample support before that */
-    bool was_missed;    /* the latest read found no value */
-    uint64_t support;   /* reads that had a fair chance to show another value */
-    uint64_t calm;      /* the support since the last flicker */
-    uint64_t proofs;    /* exact stacks that agreed */
+    bool has_flickered;     /* a run was so short that others must have gone unseen */
+    bool began_calm;        /* there was ample support before that */
+    bool was_missed;        /* the latest read found no value */
+    uint64_t support;       /* reads that had a fair chance to show another value */
+    uint64_t first_support; /* that of the first run */
+    uint64_t calm;          /* the support since the last flicker */
+    uint64_t proofs;        /* exact stacks that agreed */
     uint64_t run_reads;
     uint64_t last_cpu_ns;
     uint64_t counted_cpu_ns;
@@ -55,6 +57,7 @@ typedef enum {
     BASIS_NONE,
     BASIS_ONLY_VALUE, /* no other has been seen */
     BASIS_BRACKETED,  /* the reads before and after the sample agree */
+    BASIS_FIRST_RUN,  /* likewise, but we came in during that run, which may have been a flicker */
     BASIS_CALM_AGAIN, /* likewise, and the last flicker is long past */
 } basis;
 

@@ -44,7 +44,8 @@ static bool append_callers(live_walk *walk)
             return !node_at(walk, callee->node)->routes.was_missed;
         }
         if (callee->identity.is_last || walk->frames.count >= STACK_DEPTH_LIMIT) {
-            return true;
+            /* A rule goes wrong like that when a saved register has been written over. */
+            return callee->identity.end != TRUNCATED_BAD_RULE;
         }
         unwind_frame caller = callee->frame;
         unwind_details details;
