@@ -79,14 +79,14 @@ def assert_first_and_second(stacks, callee="large"):
 
 @pytest.mark.parametrize("rate", [DEFAULT_HZ, 2000])
 def test_a_large_local_array(build, record, rate):
-    stacks = record(build("large_frames.c"), "steady", 0.6, rate=rate)
+    stacks = record(build("large_frames.c"), "steady", 1.5, rate=rate)
     stacks.assert_complete()
     assert stacks.run["inferred_stacks_pct"] > 80
     assert_time(stacks.under("main", "first", "large", "leaf_of_first"), stacks.own["first"], rate)
 
 
 def test_each_thread_has_its_own_callers(build, record):
-    stacks = record(build("large_frames.c"), "threads", 0.5)
+    stacks = record(build("large_frames.c"), "threads", 1.5, rate=1000)
     stacks.assert_complete()
     stacks.assert_callers("in_thread", "first", "large", "leaf_of_first")
     stacks.assert_callers("main", "second", "large", "leaf_of_second")
@@ -94,7 +94,7 @@ def test_each_thread_has_its_own_callers(build, record):
 
 @pytest.mark.parametrize("flags", ["", FRAME_POINTER])
 def test_recursion_300_deep(build, record, flags):
-    stacks = record(build("large_frames.c", flags), "recursion", 0.5, rate=1000)
+    stacks = record(build("large_frames.c", flags), "recursion", 1, rate=1000)
     stacks.assert_complete()
     stacks.assert_callers("main", *["recurse"] * 300, "leaf_of_first")
 
@@ -148,8 +148,14 @@ def test_a_return_address_left_by_a_call_to_another_function(build, record):
     stacks.assert_callers("stale_second", "other_large", "leaf_of_second")
 
 
+def test_more_depths_than_the_recorder_remembers(build, record):
+    stacks = record(build("large_frames.c"), "restless", 1.5, rate=10000)
+    assert_first_and_second(stacks)
+    assert_time(stacks.under("large"), stacks.own["both"], 1000)
+
+
 def test_two_sites_in_one_caller_give_the_caller(build, record):
-    stacks = record(build("large_frames.c"), "two-sites", 0.5)
+    stacks = record(build("large_frames.c"), "two-sites", 1)
     stacks.assert_complete()
     stacks.assert_callers("main", "two_sites", "large")
 

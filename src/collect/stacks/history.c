@@ -41,6 +41,9 @@ static void end_run(history *past)
 static bool is_long_gap(const history *past, const sighting *seen)
 {
     uint64_t gap_ns = distance_ns(seen->cpu_ns, past->last_cpu_ns);
+    if (past->shortest_run_ns && gap_ns > past->shortest_run_ns / 2) {
+        return true;
+    }
     uint64_t run_ns = past->shortest_run_ns
                           ? past->shortest_run_ns
                           : distance_ns(past->last_cpu_ns, past->run_start_cpu_ns);

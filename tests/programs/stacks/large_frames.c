@@ -122,6 +122,15 @@ APART void recurse(int depth, double seconds)
     KEEP(array);
 }
 
+/* Each call of `large` is at a new depth, so the recorder cannot remember them all. */
+APART void restless(void)
+{
+    char *array = alloca((size_t)(rand() % 200000) * 16 + 1);
+    KEEP(array);
+    (rand() % 2 ? first : second)(LONG / 10);
+    KEEP(array);
+}
+
 APART void *in_thread(void *seconds)
 {
     REPEAT_FOR("first", *(double *)seconds, first(LONG));
@@ -151,6 +160,8 @@ int main(int count, char **words)
         phases(seconds);
     } else if (strcmp(scene, "two-sites") == 0) {
         REPEAT_FOR("both", seconds, two_sites());
+    } else if (strcmp(scene, "restless") == 0) {
+        REPEAT_FOR("both", seconds, restless());
     } else if (strcmp(scene, "stale") == 0) {
         REPEAT_FOR("both", seconds, stale_first(LONG / 20); stale_second(LONG));
     } else {

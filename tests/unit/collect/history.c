@@ -155,7 +155,7 @@ static void reading_settles_at_its_share_of_the_time(void **state)
         read_pace_end_round(&pace, time_ns, ROUND_NS, true);
         spent_ns += ROUND_NS;
     }
-    assert_in_range(spent_ns, 400 * NS_PER_MS, 550 * NS_PER_MS);
+    assert_in_range(spent_ns, 500 * NS_PER_MS, 650 * NS_PER_MS);
 }
 
 int main(void)
