@@ -15,6 +15,7 @@ typedef struct {
     truncation end;
     code_place function;
     history routes;
+    uint32_t doubted_reads;
     uint64_t last_round; /* of reading */
     unwind_frame frame;  /* as last seen */
 } caller_node;

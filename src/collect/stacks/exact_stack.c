@@ -149,8 +149,7 @@ static unwind_outcome step_by_rule(stack_walk *walk, code_place site, unwind_fra
     unwind_outcome outcome = code_map_step(walk->code, site, &memory, frame, details);
     /* A frame that realigns the stack keeps the caller's stack pointer just below its record. The
      * record has a copy of the return address, so the frame may be taken to end there. */
-    if (outcome == UNWIND_NO_MEMORY && !details->cfa && walk->memory.uses_chain &&
-        ISA_NATIVE == ISA_X86_64) {
+    if (outcome == UNWIND_NO_MEMORY && !details->cfa && walk->memory.uses_chain) {
         walk->memory.realigned_record = frame_pointer_of(frame);
         outcome = code_map_step(walk->code, site, &memory, frame, details);
         walk->memory.realigned_record = 0;

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+enum { DOUBTED_READS = 8 };
+
 static caller_node *node_at(const live_walk *walk, uint32_t node)
 {
     return &walk->graph->nodes.items[node];
@@ -24,14 +26,17 @@ static bool append(live_walk *walk, const unwind_frame *frame, call_path path)
 }
 
 /* A library calls through pointers all the time, as in clock_gettime(). That it should call back a
- * function at the very depth at which that one's own module calls it is not to be believed. */
-static bool is_stray_callback(const live_walk *walk, const live_frame *callee, code_place site)
+ * function at the very depth at which that one's own module calls it is not to be believed. So that
+ * its own module gets the chance to show that, a sampled node passes over its first few. */
+static bool is_stray_callback(live_walk *walk, const live_frame *callee, code_place site)
 {
-    const caller_route *route =
-        callee->node == NO_INDEX ? NULL : caller_graph_last_route(walk->graph, callee->node);
     uint32_t module = callee->identity.site.module;
-    return route && site.module != module &&
-           node_at(walk, route->caller)->function.module == module;
+    if (site.module == module || callee->node == NO_INDEX) {
+        return false;
+    }
+    const caller_route *route = caller_graph_last_route(walk->graph, callee->node);
+    return route ? node_at(walk, route->caller)->function.module == module
+                 : node_at(walk, callee->node)->doubted_reads++ < DOUBTED_READS;
 }
 
 /* Returns whether the frames reach the end of the stack, or a node that has done so. */

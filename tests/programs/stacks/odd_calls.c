@@ -38,7 +38,7 @@ APART void handler(int number)
 
 APART void raises(void)
 {
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     raise(SIGUSR1);
     KEEP(0);
 }
