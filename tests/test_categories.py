@@ -157,3 +157,17 @@ def test_a_wrong_table_is_refused_by_line(libraries, text, cause):
     message = libraries.work.loopscope("report", libraries.path, "--categories", rules,
                                        status=1).stderr
     assert str(rules) in message and cause in message
+
+
+def test_fortran_io_and_matmul_in_a_stripped_runtime(work):
+    work.build("gfortran -O1 -g -o runtime runtime.f90", "time/runtime.f90")
+    experiment = work.record("./runtime", rate=RATE)
+    spent = seconds_by(experiment.rows("categories"), "category")
+    times = own_times(experiment.result.stdout)
+    assert (spent["io"], spent["math"]) == pytest.approx((times["io"], times["math"]), rel=0.25)
+
+
+def test_a_rank_that_sleeps_is_named(work):
+    work.build("mpicc.openmpi -O2 -DASLEEP -o waits waits.c", "time/waits.c")
+    work.record("./waits", rate=RATE, under=mpi.OPEN_MPI.command(2))
+    assert "wait for rank 1, which is asleep" in work.loopscope("report").stdout

@@ -82,9 +82,10 @@ def test_figures_follow_their_definitions(kmeans):
     assert loops[0]["self_pct_error"] == pytest.approx(
         196 * (share * (1 - share) / trials) ** 0.5, rel=0.02)
     metrics = kmeans.report("summary")["metrics"]
-    assert metrics["loops_pct"] == pytest.approx(sum(row["self_pct"] for row in loops))
-    assert metrics["loops_pct"] + metrics["outside_loops_pct"] + metrics["unsampled_pct"] \
-        == pytest.approx(100)
+    assert metrics["loops_pct"] == pytest.approx(sum(row["self_pct"] for row in loops),
+                                                 abs=metrics["runtime_pct"] + 1e-6)
+    parts = ("loops_pct", "outside_loops_pct", "runtime_pct", "unsampled_pct")
+    assert sum(metrics[part] for part in parts) == pytest.approx(100)
 
 
 def test_the_distance_loop_of_kmeans_leads(kmeans):

@@ -148,6 +148,17 @@ def test_threads_that_follow_one_another_are_not_uneven(built):
     assert summary["metrics"]["balance"] is None and summary["actions"] == []
 
 
+def test_a_main_thread_that_only_joins_is_no_idle_worker(built):
+    metrics = built.record("./ledger", "join").report("summary")["metrics"]
+    assert metrics["imbalance_pct"] < 12 and metrics["speedup_balanced"] < 1.1
+
+
+def test_teams_made_for_each_step_show_their_imbalance(built):
+    summary = built.record("./ledger", "steps").report("summary")
+    assert summary["metrics"]["imbalance_pct"] == pytest.approx(100 * (0.1 / 0.06 - 1), abs=10)
+    assert summary["actions"][0]["code"] == "imbalance"
+
+
 def test_page_faults_by_loop(built):
     experiment = built.record("./ledger", "touch", 30000, rate=250,
                               flags=["--event", "page-faults,no-such-event,page-faults"])

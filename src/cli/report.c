@@ -235,6 +235,7 @@ static int run_report(report_settings *settings, const text_list *operands)
     if (settings->report.callers_of && !settings->has_view) {
         settings->report.shown = &TREE_VIEW;
     }
+    settings->report.hides_plumbing = settings->wanted == &TEXT_FORMAT && settings->top != SIZE_MAX;
     char *conflict = find_conflict(settings, operands);
     if (conflict) {
         options_complain(&SYNTAX, conflict);

@@ -206,9 +206,37 @@ bool *call_tree_select(const profile *loaded, const call_tree *tree, const char 
     return NULL;
 }
 
+/* With the same entities, and no nodes yet. */
+static call_tree new_tree_like(const profile *loaded, const call_tree *tree)
+{
+    size_t count = tree->entities.count;
+    return (call_tree){
+        .entities = {memory_copy(tree->entities.items, count, sizeof(tree_entity)), count, count},
+        .node_of_frame = memory_new(loaded->frames.count, sizeof(uint32_t))};
+}
+
+call_tree call_tree_fold(const profile *loaded, const call_tree *tree, const bool *is_hidden)
+{
+    call_tree folded = new_tree_like(loaded, tree);
+    const tree_node *nodes = tree->nodes.items;
+    uint32_t *shown_as = memory_new(tree->nodes.count, sizeof *shown_as);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        uint32_t above = nodes[i].parent == NO_INDEX ? NO_INDEX : shown_as[nodes[i].parent];
+        shown_as[i] = is_hidden[i] ? above : intern_node(&folded, above, nodes[i].entity);
+    }
+    for (size_t i = 0; i < loaded->frames.count; i++) {
+        uint32_t node = tree->node_of_frame[i];
+        folded.node_of_frame[i] = shown_as[node] != NO_INDEX
+                                      ? shown_as[node]
+                                      : intern_node(&folded, NO_INDEX, nodes[node].entity);
+    }
+    free(shown_as);
+    return folded;
+}
+
 call_tree call_tree_invert(const profile *loaded, const call_tree *tree, const bool *is_wanted)
 {
-    call_tree callers = {.node_of_frame = memory_new(loaded->frames.count, sizeof(uint32_t))};
+    call_tree callers = new_tree_like(loaded, tree);
     const tree_node *nodes = tree->nodes.items;
     uint32_t *end_of = memory_new(tree->nodes.count, sizeof *end_of);
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
@@ -222,9 +250,6 @@ call_tree call_tree_invert(const profile *loaded, const call_tree *tree, const b
         callers.node_of_frame[i] = end_of[tree->node_of_frame[i]];
     }
     free(end_of);
-    callers.entities.items =
-        memory_copy(tree->entities.items, tree->entities.count, sizeof(tree_entity));
-    callers.entities.count = callers.entities.capacity = tree->entities.count;
     return callers;
 }
 

@@ -38,6 +38,9 @@ bool *call_tree_select(const profile *loaded, const call_tree *tree, const char 
  * counts once, by the outermost. */
 call_tree call_tree_invert(const profile *loaded, const call_tree *tree, const bool *is_wanted);
 
+/* The tree without the hidden nodes, whose samples and children go to the nearest one shown. */
+call_tree call_tree_fold(const profile *loaded, const call_tree *tree, const bool *is_hidden);
+
 void call_tree_free(call_tree *tree);
 
 #endif

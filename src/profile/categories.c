@@ -34,7 +34,7 @@ static const struct {
     {CATEGORY_MATH, COVERS_CALLEES, LIBRARIES("m|mvec|quadmath|svml|imf|amath|alm|fftw3*"), "*"},
     {CATEGORY_MATH, COVERS_CALLEES,
      LIBRARIES("?(c|open|flexi)blas*|blis*|lapack*|mkl_*|armpl*|sci_*"), "*"},
-    {CATEGORY_MATH, COVERS_HELPERS, "*", "@(_gfortran_matmul_*|__ieee754_*|__svml_*)"},
+    {CATEGORY_MATH, COVERS_CALLEES, "*", "@(_gfortran_matmul_*|__ieee754_*|__svml_*)"},
     {CATEGORY_STRING, COVERS_HELPERS, LIBC,
      "*(_)@(str|stp|wcs|?(raw|w)mem?(r)chr|memcmp|memmem|?(v)s?(n)printf)*"},
     {CATEGORY_STRING, COVERS_CALLEES, "*", "_gfortran_@(string_*|*_string|adjust[lr])"},

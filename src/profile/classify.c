@@ -8,6 +8,12 @@ typedef struct {
     bool is_in_system_library;
 } function_traits;
 
+typedef struct {
+    bool is_known;
+    bool has_rule;
+    category_rule rule;
+} call_traits;
+
 /* What a frame hands down to its callees. */
 typedef struct {
     const category_rule *rule; /* NULL for the plain code of a program or library */
@@ -19,6 +25,8 @@ typedef struct {
     const profile *loaded;
     function_traits *functions;
     heritage *frames;
+    const category_table *categories;
+    call_traits *calls; /* by the caller's site */
 } classifier;
 
 static const profile_site *site_of(const classifier *self, uint32_t frame)
@@ -69,6 +77,26 @@ static bool is_covered(const classifier *self, uint32_t frame, const heritage *a
     }
 }
 
+/* A stripped library's entry point often hands over to a function with no name, by a tail call. */
+static const category_rule *rule_of_import(const classifier *self, uint32_t frame)
+{
+    const profile *loaded = self->loaded;
+    uint32_t caller = loaded->frames.items[frame].caller;
+    const char *module = loaded->modules.items[site_of(self, frame)->module].name;
+    if (caller == NO_INDEX || !module ||
+        site_of(self, caller)->module == site_of(self, frame)->module) {
+        return NULL;
+    }
+    call_traits *call = &self->calls[loaded->frames.items[caller].site];
+    if (!call->is_known) {
+        const char *import = profile_import_called_at(loaded, site_of(self, caller));
+        call->has_rule =
+            import && category_find_rule(self->categories, module, import, &call->rule);
+        call->is_known = true;
+    }
+    return call->has_rule ? &call->rule : NULL;
+}
+
 static heritage inherit(const classifier *self, uint32_t frame)
 {
     uint32_t caller = self->loaded->frames.items[frame].caller;
@@ -77,7 +105,8 @@ static heritage inherit(const classifier *self, uint32_t frame)
         return above;
     }
     const function_traits *traits = &self->functions[site_of(self, frame)->function];
-    heritage own = {traits->has_rule ? &traits->rule : above.users_cover, frame, above.users_cover};
+    const category_rule *rule = traits->has_rule ? &traits->rule : rule_of_import(self, frame);
+    heritage own = {rule ? rule : above.users_cover, frame, above.users_cover};
     if (own.rule && own.rule->is_users && own.rule->cover == COVERS_CALLEES) {
         own.users_cover = own.rule;
     }
@@ -101,7 +130,8 @@ static uint32_t category_of(const classifier *self, uint32_t frame)
 frame_class *classify_frames(const profile *loaded, const category_table *categories)
 {
     classifier self = {loaded, memory_new(loaded->functions.count, sizeof(function_traits)),
-                       memory_new(loaded->frames.count, sizeof(heritage))};
+                       memory_new(loaded->frames.count, sizeof(heritage)), categories,
+                       memory_new(loaded->sites.count, sizeof(call_traits))};
     for (size_t i = 0; i < loaded->functions.count; i++) {
         const profile_function *function = &loaded->functions.items[i];
         const char *module = loaded->modules.items[function->module].name;
@@ -117,5 +147,6 @@ frame_class *classify_frames(const profile *loaded, const category_table *catego
     }
     free(self.functions);
     free(self.frames);
+    free(self.calls);
     return classes;
 }

@@ -32,34 +32,15 @@ char *mpi_call_of_symbol(const char *symbol)
     return name;
 }
 
-/* The import that the call instruction at a site leads to. A site is the call's last byte. */
-static const char *import_called_at(const profile *loaded, const profile_site *site)
-{
-    enum { SHORTEST_CALL = 4, LONGEST_CALL = 6 };
-    binary *code = loaded->modules.items[site->module].code;
-    for (size_t length = SHORTEST_CALL;
-         loaded->functions.items[site->function].is_known && length <= LONGEST_CALL; length++) {
-        elf_address start = site->address + 1 - length;
-        size_t size = 0;
-        const uint8_t *bytes = binary_bytes_at(code, start, &size);
-        instruction call;
-        if (bytes && instruction_decode(binary_isa(code), bytes, size, start, &call) &&
-            call.length == length && instruction_is_call(&call)) {
-            return binary_import_at(code,
-                                    call.control == CONTROL_CALL ? call.target : call.reference);
-        }
-    }
-    return NULL;
-}
-
 /* The caller's instruction comes first: after a tail call, the function itself has no frame. */
 char *mpi_call_of_frame(const profile *loaded, uint32_t entry, uint32_t frame)
 {
     const profile_frame *frames = loaded->frames.items;
     uint32_t caller = frames[entry].caller;
-    const char *import = caller == NO_INDEX
-                             ? NULL
-                             : import_called_at(loaded, &loaded->sites.items[frames[caller].site]);
+    const char *import =
+        caller == NO_INDEX
+            ? NULL
+            : profile_import_called_at(loaded, &loaded->sites.items[frames[caller].site]);
     char *outermost = import ? mpi_call_of_symbol(import) : NULL;
     if (outermost) {
         return outermost;

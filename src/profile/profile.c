@@ -90,3 +90,23 @@ void profile_frames_at(const profile *loaded, const profile_site *site, source_f
         binary_frames_at(loaded->modules.items[site->module].code, site->address, frames);
     }
 }
+
+/* A caller's site is the last byte of its call. */
+const char *profile_import_called_at(const profile *loaded, const profile_site *site)
+{
+    enum { SHORTEST_CALL = 4, LONGEST_CALL = 6 };
+    binary *code = loaded->modules.items[site->module].code;
+    for (size_t length = SHORTEST_CALL;
+         loaded->functions.items[site->function].is_known && length <= LONGEST_CALL; length++) {
+        elf_address start = site->address + 1 - length;
+        size_t size = 0;
+        const uint8_t *bytes = binary_bytes_at(code, start, &size);
+        instruction call;
+        if (bytes && instruction_decode(binary_isa(code), bytes, size, start, &call) &&
+            call.length == length && instruction_is_call(&call)) {
+            return binary_import_at(code,
+                                    call.control == CONTROL_CALL ? call.target : call.reference);
+        }
+    }
+    return NULL;
+}

@@ -160,6 +160,10 @@ void profile_free(profile *loaded);
 __attribute__((format(printf, 3, 4))) void profile_warn(profile *loaded, const char *code,
                                                         const char *format, ...);
 
+/* The import that the call at a site leads to, or NULL. It names a function that has left no frame,
+ * by a tail call. */
+const char *profile_import_called_at(const profile *loaded, const profile_site *site);
+
 /* As binary_frames_at(), and empty for a site in no known function. */
 void profile_frames_at(const profile *loaded, const profile_site *site, source_frames *frames);
 

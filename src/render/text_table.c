@@ -12,6 +12,7 @@ enum { GAP = 2, LEAST_NAME_WIDTH = 12 };
 struct text_layout {
     const column *const *columns;
     size_t count;
+    const char *sorted_by;
     size_t *widths; /* 0 for a hidden column */
     char *dropped;
 };
@@ -85,17 +86,24 @@ static size_t line_width(const text_layout *layout, bool with_fair_names)
     return total;
 }
 
+static int expendability(const text_layout *layout, size_t index)
+{
+    const column *field = layout->columns[index];
+    return layout->sorted_by && text_equal(field->key, layout->sorted_by) ? 0
+                                                                          : field->expendability;
+}
+
 /* Columns of equal expendability make sense only together, so they go together. */
 static bool drop_columns(text_layout *layout)
 {
     int highest = 0;
     for (size_t i = 0; i < layout->count; i++) {
-        if (layout->widths[i] && layout->columns[i]->expendability > highest) {
-            highest = layout->columns[i]->expendability;
+        if (layout->widths[i] && expendability(layout, i) > highest) {
+            highest = expendability(layout, i);
         }
     }
     for (size_t i = 0; highest && i < layout->count; i++) {
-        if (layout->widths[i] && layout->columns[i]->expendability == highest) {
+        if (layout->widths[i] && expendability(layout, i) == highest) {
             layout->widths[i] = 0;
             text_append(&layout->dropped, "%s%s", layout->dropped ? ", " : "",
                         layout->columns[i]->title);
@@ -125,6 +133,7 @@ text_layout *text_layout_new(const table *tables, size_t count, size_t width, bo
     text_layout *layout = memory_new(1, sizeof *layout);
     layout->columns = count ? tables[0].columns : NULL;
     layout->count = count ? tables[0].column_count : 0;
+    layout->sorted_by = count ? tables[0].sorted_by : NULL;
     layout->widths = memory_new(layout->count, sizeof *layout->widths);
     for (size_t i = 0; i < layout->count; i++) {
         if (compares_threads || !layout->columns[i]->compares_threads) {

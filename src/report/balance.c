@@ -4,6 +4,8 @@
 
 #include "analysis/sampling_error.h"
 #include "base/clock.h"
+#include "base/memory.h"
+#include "report/critical_path.h"
 #include "report/tally_view.h"
 
 /* An excess is notable from this part of the mean work. */
@@ -11,51 +13,7 @@ static const double NOTABLE_EXCESS = 0.05;
 /* Work is called even only if an excess of this part would have shown. */
 static const double DETECTABLE_EXCESS = 0.25;
 static const double SERIAL_SHARE = 0.98;
-
-typedef struct {
-    uint64_t time_ns;
-    int change;
-} life_edge;
-
-static int compare_edges(const void *left, const void *right)
-{
-    const life_edge *a = left;
-    const life_edge *b = right;
-    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
-                                    : COMPARE(a->change, b->change);
-}
-
-/* Threads that follow one another cannot wait for each other. */
-static size_t count_most_alive(const group *whole)
-{
-    ARRAY(life_edge) edges = {0};
-    for (size_t i = 0; i < whole->member_count; i++) {
-        if (whole->members[i].is_working) {
-            ARRAY_PUSH(&edges, (life_edge){whole->members[i].thread->start_ns, 1});
-            ARRAY_PUSH(&edges, (life_edge){whole->members[i].thread->end_ns, -1});
-        }
-    }
-    ARRAY_SORT(&edges, compare_edges);
-    int64_t most = 1;
-    for (int64_t i = 0, alive = 0; i < (int64_t)edges.count; i++) {
-        alive += edges.items[i].change;
-        most = alive > most ? alive : most;
-    }
-    ARRAY_FREE(&edges);
-    return (size_t)most;
-}
-
-/* Time with no samples is taken to divide as the sampled time does. */
-static double work_of(const view_inputs *inputs, const profile_thread *thread)
-{
-    uint64_t working = 0;
-    for (size_t i = 0; i < thread->samples.count; i++) {
-        profile_samples samples = thread->samples.items[i];
-        working += category_is_runtime(inputs->classes[samples.frame].category) ? 0 : samples.count;
-    }
-    double share = thread->sample_count ? (double)working / (double)thread->sample_count : 1;
-    return share * clock_seconds(thread->cpu_ns);
-}
+static const double NOTABLE_SLEEP = 0.2;
 
 /* Each frame that is work goes to the source loop nearest above it. */
 static tally_keys keys_of_working_loops(const view_inputs *inputs)
@@ -92,71 +50,102 @@ static void add_cause(balance *found, uneven_loop cause)
     }
 }
 
-static void find_causes(const view_inputs *inputs, const group *whole, balance *found)
+/* The time of each loop on the critical path, as the profile's loops are numbered. */
+static double *sum_loops_on_path(const view_inputs *inputs, const group *whole,
+                                 const critical_path *path)
 {
+    group on_path = *whole;
+    on_path.members = path->threads.items;
+    on_path.member_count = on_path.working_count = path->threads.count;
+    tally_rows rows = tally_once(inputs->loaded, keys_of_working_loops(inputs), &on_path);
+    double *seconds = memory_new(inputs->loaded->loops.count, sizeof *seconds);
+    for (size_t i = 0; i < rows.count; i++) {
+        seconds[rows.items[i].key] = rows.items[i].self_s;
+    }
+    ARRAY_FREE(&rows);
+    return seconds;
+}
+
+static void find_causes(const view_inputs *inputs, const group *whole, const critical_path *path,
+                        balance *found)
+{
+    bool follows_path = found->verdict == BALANCE_UNEVEN;
+    double *on_path_s = sum_loops_on_path(inputs, whole, path);
     tally_rows rows = tally_once(inputs->loaded, keys_of_working_loops(inputs), whole);
     for (size_t i = 0; i < rows.count; i++) {
         const tally_row *row = &rows.items[i];
         double all_s = row->mean_s * (double)whole->working_count;
-        double mean_s = all_s / (double)found->width;
-        double excess_s = row->max_s - mean_s;
-        if (excess_s > NOTABLE_EXCESS * found->mean_work_s &&
-            excess_s > chance_excess_s(whole, mean_s, found->width) &&
-            (found->verdict != BALANCE_UNEVEN || row->max_member == found->busiest)) {
-            add_cause(found, (uneven_loop){row->key, row->max_member, excess_s,
+        double mean_s = all_s / (double)path->width;
+        double excess_s = (follows_path ? on_path_s[row->key] : row->max_s) - mean_s;
+        if (excess_s > NOTABLE_EXCESS * path->mean_work_s &&
+            excess_s > chance_excess_s(whole, mean_s, path->width)) {
+            const grouped_thread *slowest =
+                follows_path && path->threads.count == 1 ? path->slowest : row->max_member;
+            add_cause(found, (uneven_loop){row->key, slowest, excess_s,
                                            row->max_s >= SERIAL_SHARE * all_s});
         }
     }
     ARRAY_FREE(&rows);
+    free(on_path_s);
+}
+
+static void find_sleeper(const view_inputs *inputs, const group *whole, const critical_path *path,
+                         balance *found)
+{
+    found->asleep_s = NOTABLE_SLEEP * whole->wall_s;
+    for (size_t i = 0;
+         i < whole->member_count && path->mean_runtime_s > NOTABLE_SLEEP * whole->wall_s; i++) {
+        const profile_thread *thread = whole->members[i].thread;
+        double cpu_s = clock_seconds(thread->cpu_ns);
+        double asleep_s = clock_seconds(thread->end_ns - thread->start_ns) - cpu_s -
+                          clock_seconds(thread->preempted_ns);
+        bool is_alone = i + 1 == whole->member_count ||
+                        whole->members[i + 1].process != whole->members[i].process ||
+                        !whole->members[i + 1].is_working;
+        if (whole->members[i].process->rank != UNKNOWN && thread->ordinal == 0 && is_alone &&
+            asleep_s > found->asleep_s &&
+            cpu_s - critical_path_work_s(inputs, thread) < path->mean_runtime_s / 2) {
+            found->sleeper = &whole->members[i];
+            found->asleep_s = asleep_s;
+        }
+    }
 }
 
 /* CPU time is exact, so chance enters only through the split between work and waiting. */
-static balance_verdict judge(const group *whole, const balance *found, double mean_runtime_s)
+static balance_verdict judge(const group *whole, const critical_path *path)
 {
-    if (found->width < 2) {
+    if (path->width < 2) {
         return BALANCE_SINGLE;
     }
     double chance_s =
-        chance_excess_s(whole, fmin(found->mean_work_s, mean_runtime_s), found->width);
-    double excess_s = found->busiest_work_s - found->mean_work_s;
-    if (excess_s > chance_s && excess_s > NOTABLE_EXCESS * found->mean_work_s) {
+        chance_excess_s(whole, fmin(path->mean_work_s, path->mean_runtime_s), path->width);
+    double excess_s = path->work_s - path->mean_work_s;
+    if (excess_s > chance_s && excess_s > NOTABLE_EXCESS * path->mean_work_s) {
         return BALANCE_UNEVEN;
     }
-    return chance_s < DETECTABLE_EXCESS * found->mean_work_s ? BALANCE_EVEN : BALANCE_UNCLEAR;
+    return chance_s < DETECTABLE_EXCESS * path->mean_work_s ? BALANCE_EVEN : BALANCE_UNCLEAR;
 }
 
-static double speedup_without(const group *whole, const balance *found, double saved_s)
+static double speedup_without(const group *whole, const critical_path *path, double saved_s)
 {
-    double least_s = fmin(found->mean_work_s, whole->wall_s);
+    double least_s = fmin(path->mean_work_s, whole->wall_s);
     return whole->wall_s / fmax(whole->wall_s - fmax(saved_s, 0), least_s);
 }
 
 balance balance_measure(const view_inputs *inputs, const group *whole)
 {
+    critical_path path = critical_path_find(inputs, whole);
     balance found = {
-        .width = count_most_alive(whole), .busiest = &whole->members[0], .busiest_work_s = -1};
-    double mean_runtime_s = 0;
-    for (size_t i = 0; i < whole->member_count; i++) {
-        const grouped_thread *member = &whole->members[i];
-        if (!member->is_working) {
-            continue;
-        }
-        double work_s = work_of(inputs, member->thread);
-        found.mean_work_s += work_s / (double)found.width;
-        mean_runtime_s +=
-            fmax(clock_seconds(member->thread->cpu_ns) - work_s, 0) / (double)found.width;
-        if (work_s > found.busiest_work_s) {
-            found.busiest_work_s = work_s;
-            found.busiest = member;
-        }
+        .verdict = judge(whole, &path),
+        .slowest = path.slowest,
+        .imbalance = fmax(path.work_s / path.mean_work_s - 1, 0),
+        .speedup_balanced = speedup_without(whole, &path, path.work_s - path.mean_work_s),
+        .speedup_no_runtime = speedup_without(whole, &path, path.runtime_s),
+    };
+    if (path.width > 1) {
+        find_causes(inputs, whole, &path, &found);
+        find_sleeper(inputs, whole, &path, &found);
     }
-    found.verdict = judge(whole, &found, mean_runtime_s);
-    found.speedup_balanced =
-        speedup_without(whole, &found, found.busiest_work_s - found.mean_work_s);
-    found.speedup_no_runtime = speedup_without(
-        whole, &found, clock_seconds(found.busiest->thread->cpu_ns) - found.busiest_work_s);
-    if (found.width > 1) {
-        find_causes(inputs, whole, &found);
-    }
+    critical_path_free(&path);
     return found;
 }

@@ -1,6 +1,4 @@
-/* Who the other threads wait for, and why. Private to report.
- * CPU time does not show it, since MPI and OpenMP wait by spinning. Work does: CPU time outside
- * them. */
+/* Who the other threads wait for, and why. Private to report. */
 #ifndef LOOPSCOPE_REPORT_BALANCE_H
 #define LOOPSCOPE_REPORT_BALANCE_H
 
@@ -19,15 +17,16 @@ typedef enum { BALANCE_SINGLE, BALANCE_UNCLEAR, BALANCE_EVEN, BALANCE_UNEVEN } b
 
 typedef struct {
     balance_verdict verdict;
-    size_t width; /* the most working threads that were alive at once */
-    const grouped_thread *busiest;
-    double busiest_work_s;
-    double mean_work_s; /* all work, over the width */
+    const grouped_thread *slowest;
+    double imbalance; /* the work on the critical path over the mean, less 1 */
     double speedup_balanced;
     double speedup_no_runtime;
     /* The largest first. Even totals can hide loops that are uneven in turn. */
     uneven_loop causes[BALANCE_CAUSES];
     size_t cause_count;
+    /* A rank that sleeps, as in I/O, while the others spin in MPI. Or NULL. */
+    const grouped_thread *sleeper;
+    double asleep_s;
 } balance;
 
 balance balance_measure(const view_inputs *inputs, const group *whole);

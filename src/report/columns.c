@@ -192,7 +192,7 @@ static cell max_tid(const row_source *row)
 }
 
 const column COLUMN_FUNCTION = {"function", "Function", STYLE_FUNCTION, 0, .read = function_name};
-const column COLUMN_MODULE = {"module", "Module", STYLE_NAME, 5, .read = module_name};
+const column COLUMN_MODULE = {"module", "Module", STYLE_NAME, 6, .read = module_name};
 const column COLUMN_MODULE_ID = {.key = "module_id", .read = module_id};
 const column COLUMN_FILE = {.key = "file", .read = file};
 const column COLUMN_LINE = {.key = "line", .read = line};
@@ -208,8 +208,8 @@ const column COLUMN_TOTAL_PCT = {"total_pct", "Total %", STYLE_PERCENT, 2,
 const column COLUMN_KERNEL_S = {"kernel_s", "Kernel s", STYLE_SECONDS, 8, .read = kernel_s};
 const column COLUMN_MIN_S = {"min_s", "Min s", STYLE_SECONDS, 8, min_s, .compares_threads = true};
 const column COLUMN_MEAN_S = {"mean_s", "Mean s", STYLE_SECONDS,
-                              4,        mean_s,   .compares_threads = true};
-const column COLUMN_MAX_S = {"max_s", "Max s", STYLE_SECONDS, 4, max_s, .compares_threads = true};
+                              5,        mean_s,   .compares_threads = true};
+const column COLUMN_MAX_S = {"max_s", "Max s", STYLE_SECONDS, 5, max_s, .compares_threads = true};
 const column COLUMN_MAX_AT = {"max_at", "Max at", STYLE_LABEL, 4, max_at, .compares_threads = true};
 const column COLUMN_MAX_NODE = {.key = "max_node", .read = max_node};
 const column COLUMN_MAX_RANK = {.key = "max_rank", .read = max_rank};

@@ -133,7 +133,8 @@ static cell remark(const row_source *row)
 static const column ID = {"id", "Loop", STYLE_LABEL, 0, .read = id};
 static const column LEVEL = {"level", "Level", STYLE_LABEL, 3, .read = level};
 /* It matters less here than for functions, so it gives way sooner. */
-static const column TOTAL_PCT = {NULL, "Total %", STYLE_PERCENT, 6, .read = columns_total_pct};
+static const column TOTAL_PCT = {"total_pct", "Total %", STYLE_PERCENT, 6,
+                                 .read = columns_total_pct};
 static const column NEST_PCT = {"nest_pct", "Nest %", STYLE_PERCENT, 7, .read = nest_pct};
 static const column VECTOR_BRIEF = {NULL, "Vector", STYLE_LABEL, 3, .read = vector_brief};
 static const column VERSION_BRIEF = {NULL, "Version", STYLE_LABEL, 1, .read = version_brief};

@@ -1,14 +1,15 @@
 #include "report/metrics.h"
 
-#include <math.h>
-
 #include "report/facts.h"
 #include "report/tally_view.h"
 #include "report/trust.h"
 
-static void measure_loops(const profile *loaded, const group *whole, run_metrics *metrics)
+static void measure_loops(const view_inputs *inputs, const group *whole, run_metrics *metrics)
 {
-    tally_rows rows = tally_once(loaded, tally_keys_of_loops(loaded), whole);
+    const profile *loaded = inputs->loaded;
+    tally_keys keys = tally_keys_of_loops(loaded);
+    tally_keys_drop_runtime(inputs, &keys);
+    tally_rows rows = tally_once(loaded, keys, whole);
     for (size_t i = 0; i < rows.count; i++) {
         const tally_row *row = &rows.items[i];
         metrics->loops_s += row->self_s;
@@ -27,10 +28,12 @@ static void measure_functions(const view_inputs *inputs, const group *whole, run
     for (size_t i = 0; i < rows.count; i++) {
         const profile_function *function = &loaded->functions.items[rows.items[i].key];
         metrics->unknown_s += function->is_known ? 0 : rows.items[i].self_s;
-        if (function->is_known && !function->position.file) {
+        const profile_module *module = &loaded->modules.items[function->module];
+        if (function->is_known && !function->position.file &&
+            !category_is_system_library(module->name)) {
             metrics->lineless_s += rows.items[i].self_s;
             if (!metrics->lineless_module) {
-                metrics->lineless_module = &loaded->modules.items[function->module];
+                metrics->lineless_module = module;
             }
         }
     }
@@ -42,7 +45,11 @@ run_metrics metrics_measure(const view_inputs *inputs, const group *whole)
     run_metrics metrics = {.categories =
                                tally_once(inputs->loaded, tally_keys_of_categories(inputs), whole),
                            .work = balance_measure(inputs, whole)};
-    measure_loops(inputs->loaded, whole, &metrics);
+    for (size_t i = 0; i < metrics.categories.count; i++) {
+        const tally_row *row = &metrics.categories.items[i];
+        metrics.runtime_s += category_is_runtime(row->key) ? row->self_s : 0;
+    }
+    measure_loops(inputs, whole, &metrics);
     measure_functions(inputs, whole, &metrics);
     return metrics;
 }
@@ -84,8 +91,14 @@ static cell innermost_loops_pct(const row_source *row)
 
 static cell outside_loops_pct(const row_source *row)
 {
-    double outside_s = row->threads->sampled_s - metrics_of(row)->loops_s;
+    double outside_s =
+        row->threads->sampled_s - metrics_of(row)->loops_s - metrics_of(row)->runtime_s;
     return columns_percent(row, outside_s > 0 ? outside_s : 0);
+}
+
+static cell runtime_pct(const row_source *row)
+{
+    return columns_percent(row, metrics_of(row)->runtime_s);
 }
 
 static cell unsampled_pct(const row_source *row)
@@ -136,20 +149,18 @@ static cell balance_name(const row_source *row)
 static cell imbalance_pct(const row_source *row)
 {
     const balance *work = work_of(row);
-    return work->verdict == BALANCE_SINGLE
-               ? UNKNOWN_CELL
-               : cell_real(100 * fmax(work->busiest_work_s / work->mean_work_s - 1, 0));
+    return work->verdict == BALANCE_SINGLE ? UNKNOWN_CELL : cell_real(100 * work->imbalance);
 }
 
 static cell slowest_rank(const row_source *row)
 {
     return cell_integer(
-        work_of(row)->verdict == BALANCE_UNEVEN ? work_of(row)->busiest->process->rank : UNKNOWN);
+        work_of(row)->verdict == BALANCE_UNEVEN ? work_of(row)->slowest->process->rank : UNKNOWN);
 }
 
 static cell slowest_tid(const row_source *row)
 {
-    return cell_integer(work_of(row)->verdict == BALANCE_UNEVEN ? work_of(row)->busiest->thread->tid
+    return cell_integer(work_of(row)->verdict == BALANCE_UNEVEN ? work_of(row)->slowest->thread->tid
                                                                 : UNKNOWN);
 }
 
@@ -182,6 +193,7 @@ static const column *const COLUMNS[] = {&COLUMN_WALL_S,
                                         KEY("loops_pct", loops_pct),
                                         KEY("innermost_loops_pct", innermost_loops_pct),
                                         KEY("outside_loops_pct", outside_loops_pct),
+                                        KEY("runtime_pct", runtime_pct),
                                         KEY("unsampled_pct", unsampled_pct),
                                         KEY("unknown_pct", unknown_pct),
                                         KEY("mpi_pct", mpi_pct),

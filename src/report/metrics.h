@@ -6,6 +6,7 @@
 #include "report/columns.h"
 
 typedef struct {
+    double runtime_s; /* in MPI, OpenMP and locks. The rest leaves it out */
     double loops_s;
     double innermost_s;
     double unknown_s;

@@ -103,11 +103,12 @@ static bool check_binding(profile *loaded, const char *node, const cpu_pools *po
     if (pool->threads < 2 || number_set_size(&pool->cpus) < 2) {
         return false;
     }
-    profile_warn(
-        loaded, "unbound-threads",
-        "%zu threads on %s are not bound to cores: they share CPUs %s and moved %" PRIu64
-        " time%s. Set OMP_PROC_BIND=true and OMP_PLACES=cores, or use the launcher's binding",
-        pool->threads, node, pool->allowed, pool->migrations, text_plural(pool->migrations));
+    profile_warn(loaded, "unbound-threads",
+                 "%zu threads on %s are not bound to cores: they share CPUs %s and moved %" PRIu64
+                 " time%s. Pin them: with OpenMP, set OMP_PROC_BIND=true; with MPI, use the "
+                 "launcher's binding",
+                 pool->threads, node, pool->allowed, pool->migrations,
+                 text_plural(pool->migrations));
     return true;
 }
 

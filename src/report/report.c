@@ -26,6 +26,10 @@ static bool choose_order(report *made, const char *name, error *err)
 {
     const text_list *events = &made->loaded->events;
     made->inputs.sort_by = text_equal(name, "total") ? SORT_BY_TOTAL : SORT_BY_SELF;
+    if (made->inputs.sort_by == SORT_BY_TOTAL && !made->whole->has_stacks) {
+        return error_set(err, "--sort total: %s has no stacks. Record it without --stacks off",
+                         made->loaded->directory);
+    }
     if (!name || text_equal(name, "self") || text_equal(name, "total")) {
         return true;
     }
@@ -95,14 +99,15 @@ static bool build(report *made, profile *loaded, const report_options *options, 
     if (made->cluster.groups.count == 0) {
         return explain_no_match(loaded, err);
     }
+    made->whole = &made->cluster.groups.items[0];
     made->classes = classify_frames(loaded, &options->categories);
-    made->inputs = (view_inputs){loaded, &options->categories, made->classes, options->callers_of,
-                                 SORT_BY_SELF};
+    made->inputs =
+        (view_inputs){loaded,       &options->categories,   made->classes, options->callers_of,
+                      SORT_BY_SELF, options->hides_plumbing};
     if (!choose_order(made, options->sort_by, err) ||
         (options->shown && !open_view(made, options->shown, err))) {
         return false;
     }
-    made->whole = &made->cluster.groups.items[0];
     made->by_level = grouping_make(loaded, options->level, options->ranks);
     made->groups = made->by_level.groups.items;
     made->group_count = made->by_level.groups.count;
@@ -151,6 +156,7 @@ table report_data_table(const report *made, const group *threads)
 table report_text_table(const report *made, const group *threads, size_t limit)
 {
     table rows = table_new(made->text_columns.items);
+    rows.sorted_by = made->inputs.sort_by == SORT_BY_TOTAL ? "total_pct" : NULL;
     rows.is_for_people = true;
     rows.has_usual_limit = limit == 0;
     made->shown->fill(made->shared, threads,

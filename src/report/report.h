@@ -12,6 +12,7 @@ typedef struct {
     category_table categories;
     const char *callers_of; /* these two as the user gave them, or NULL */
     const char *sort_by;
+    bool hides_plumbing;
 } report_options;
 
 typedef ARRAY(const column *) column_list;

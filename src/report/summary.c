@@ -67,10 +67,9 @@ static void judge_time(summary *verdict, const report *made, const run_metrics *
     }
     add_finding(
         verdict, "Loops",
-        text_format(
-            "%.0f%% in loops (%.0f%% innermost), %.0f%% outside, %.0f%% system or unsampled",
-            metric(verdict, "loops_pct"), metric(verdict, "innermost_loops_pct"),
-            metric(verdict, "outside_loops_pct"), metric(verdict, "unsampled_pct")));
+        text_format("%.0f%% is work in loops (%.0f%% in innermost ones), %.0f%% work outside",
+                    metric(verdict, "loops_pct"), metric(verdict, "innermost_loops_pct"),
+                    metric(verdict, "outside_loops_pct")));
     free(span);
     free(size);
 }
@@ -96,19 +95,24 @@ static void advise_on_loop(summary *verdict, const report *made, const uneven_lo
 static char *describe_balance(const summary *verdict, const report *made, const balance *work)
 {
     if (work->verdict == BALANCE_UNEVEN) {
-        char *name = columns_name_member(made->whole, work->busiest);
+        char *name = columns_name_member(made->whole, work->slowest);
         char *text = text_format("the others wait for %s, which has %.0f%% more work than the mean",
                                  name, metric(verdict, "imbalance_pct"));
         free(name);
         return text;
     }
+    if (work->sleeper) {
+        return text_format("the others wait for rank %" PRId64
+                           ", which is asleep for %.2f s, as in I/O; see --view threads",
+                           work->sleeper->process->rank, work->asleep_s);
+    }
     if (work->cause_count) {
         return text_copy("the totals are close, but single loops are uneven");
     }
     return work->verdict == BALANCE_EVEN
-               ? text_format("even: the busiest thread has %.0f%% more work than the mean",
+               ? text_format("even over the whole run: the busiest is %.0f%% above the mean",
                              metric(verdict, "imbalance_pct"))
-               : text_copy("unclear: too few samples fell outside MPI and OpenMP");
+               : text_copy("too few samples to tell; a longer run or a higher --rate would");
 }
 
 static void judge_balance(summary *verdict, const report *made, const balance *work)
@@ -119,7 +123,7 @@ static void judge_balance(summary *verdict, const report *made, const balance *w
     add_finding(verdict, "Balance", describe_balance(verdict, made, work));
     if (work->verdict == BALANCE_UNEVEN || work->speedup_no_runtime >= NOTABLE_SPEEDUP) {
         add_finding(verdict, "Gain",
-                    text_format("%.2fx with perfect balance, %.2fx with no MPI or OpenMP overhead",
+                    text_format("%.2fx with perfect balance, %.2fx with no runtime overhead",
                                 work->speedup_balanced, work->speedup_no_runtime));
     }
     for (size_t i = 0; i < work->cause_count; i++) {
@@ -127,12 +131,11 @@ static void judge_balance(summary *verdict, const report *made, const balance *w
     }
     if (!work->cause_count && work->speedup_no_runtime >= LARGE_SPEEDUP) {
         bool is_mpi = metric(verdict, "mpi_pct") > metric(verdict, "openmp_pct");
-        add_action(
-            verdict, "runtime-overhead", NULL,
-            text_copy(
-                is_mpi ? "Even the busiest rank spends much time in MPI; --view mpi shows the calls"
-                       : "Even the busiest thread spends much time synchronising; --view tree "
-                         "shows where"));
+        add_action(verdict, "runtime-overhead", NULL,
+                   text_format("Even the busiest %s. That is overhead, or imbalance that changes "
+                               "from step to step",
+                               is_mpi ? "rank spends much time in MPI (see --view mpi)"
+                                      : "thread spends much time synchronising (see --view tree)"));
     }
 }
 

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     const column *const *columns; /* ends with NULL */
     size_t column_count;
+    const char *sorted_by; /* the key of a column that must be shown, or NULL */
     bool is_for_people;
     bool has_usual_limit; /* the user asked for no number of rows */
     size_t row_count;

@@ -105,13 +105,13 @@ static cell migrations(const row_source *row)
 
 static const column NODE = {"node", "Node", STYLE_NAME, 6, .read = node};
 static const column RANK = {"rank", "Rank", STYLE_COUNT, 0, .read = rank};
-static const column PID = {"pid", "Pid", STYLE_COUNT, 7, .read = pid};
-static const column TID = {"tid", "Tid", STYLE_COUNT, 0, .read = tid};
-static const column ORDINAL = {"thread", "Thread", STYLE_COUNT, 5, .read = ordinal};
+static const column PID = {"pid", "Pid", STYLE_COUNT, 4, .read = pid};
+static const column TID = {"tid", "Tid", STYLE_COUNT, 5, .read = tid};
+static const column ORDINAL = {"thread", "Thread", STYLE_COUNT, 0, .read = ordinal};
 static const column NAME = {"name", "Name", STYLE_NAME, 3, .read = name};
 static const column WALL_S = {"wall_s", "Wall s", STYLE_SECONDS, 0, .read = wall_s};
 static const column CPU_S = {"cpu_s", "CPU s", STYLE_SECONDS, 0, .read = cpu_s};
-static const column SAMPLED_S = {"sampled_s", "Sampled", STYLE_SECONDS, 4, .read = sampled_s};
+static const column SAMPLED_S = {"sampled_s", "Sampled", STYLE_SECONDS, 7, .read = sampled_s};
 static const column UNSAMPLED_S = {"unsampled_s", "Unsampled", STYLE_SECONDS, 1,
                                    .read = unsampled_s};
 static const column OFF_CPU_S = {"off_cpu_s", "Off CPU", STYLE_SECONDS, 0, .read = off_cpu_s};

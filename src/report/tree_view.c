@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "profile/call_tree.h"
+#include "report/plain_tree.h"
 #include "report/tally_view.h"
 
 /* People see no node below this share, unless they ask for a number of rows. */
@@ -14,7 +14,6 @@ enum { ROWS_FACTOR = 3 };
 typedef struct {
     const view_inputs *inputs;
     call_tree tree;
-    bool *is_runtime; /* for each node of the top-down tree */
     tally *totals;
     tally *selves; /* of the callers' tree, where every node has the wanted code's own time */
 } tree_view;
@@ -185,48 +184,6 @@ static tree_rows order_depth_first(const tree_rows *by_parent)
     return ordered;
 }
 
-static bool is_start_up(const tree_view *self, const group *threads, const tree_row *row,
-                        bool is_under_start_up)
-{
-    const profile *loaded = self->inputs->loaded;
-    const profile_module *module =
-        &loaded->modules.items[loaded->functions.items[row->entity->function].module];
-    return threads->has_stacks && row->self_s == 0 && module->kind == MODULE_FILE &&
-           (row->depth == 0 || (is_under_start_up && category_is_system_library(module->name) &&
-                                !strstr(row->entity->name, "exit")));
-}
-
-/* What the rows on the path to the row at hand became. */
-typedef struct {
-    uint32_t shown_as; /* the kept row that stands for it, or NO_INDEX */
-    bool is_start_up;
-} ancestor;
-
-/* Takes out the frames above main() and above a thread's function, which are always the same, and
- * folds the insides of MPI and OpenMP into the call that entered them. */
-static void hide_plumbing(const tree_view *self, const group *threads, tree_rows *rows)
-{
-    ancestor *path = memory_new(rows->count, sizeof *path);
-    uint32_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        tree_row row = rows->items[i];
-        ancestor above = row.depth ? path[row.depth - 1] : (ancestor){NO_INDEX, true};
-        tree_row *visible = above.shown_as == NO_INDEX ? NULL : &rows->items[above.shown_as];
-        if (is_start_up(self, threads, &row, above.is_start_up)) {
-            path[row.depth] = above;
-        } else if (visible && self->is_runtime[row.node] && self->is_runtime[visible->node]) {
-            visible->self_s += row.self_s;
-            path[row.depth] = above;
-        } else {
-            path[row.depth] = (ancestor){kept, false};
-            row.depth = visible ? visible->depth + 1 : 0;
-            rows->items[kept++] = row;
-        }
-    }
-    rows->count = kept;
-    free(path);
-}
-
 static int compare_by_total(const void *left, const void *right)
 {
     const tree_row *a = left;
@@ -253,9 +210,6 @@ static void fill(void *shared, const group *threads, size_t limit, table *shown)
     const profile *loaded = self->inputs->loaded;
     tree_rows by_parent = sum_nodes(self, threads);
     tree_rows rows = order_depth_first(&by_parent);
-    if (shown->is_for_people && self->is_runtime && limit != SIZE_MAX) {
-        hide_plumbing(self, threads, &rows);
-    }
     bool is_default = shown->has_usual_limit;
     tree_row coolest = find_coolest_shown(&rows, is_default ? limit * ROWS_FACTOR : limit,
                                           is_default ? LEAST_SHARE_SHOWN * threads->base_s : 0);
@@ -327,27 +281,12 @@ static bool turn_to_callers(tree_view *self, error *err)
     return true;
 }
 
-static bool *find_runtime_nodes(const view_inputs *inputs, const call_tree *tree)
-{
-    bool *is_runtime = memory_new(tree->nodes.count, sizeof *is_runtime);
-    for (size_t i = 0; i < inputs->loaded->frames.count; i++) {
-        uint32_t caller = inputs->loaded->frames.items[i].caller;
-        uint32_t end = caller == NO_INDEX ? NO_INDEX : tree->node_of_frame[caller];
-        for (uint32_t node = tree->node_of_frame[i]; node != end;
-             node = tree->nodes.items[node].parent) {
-            is_runtime[node] = category_is_runtime(inputs->classes[i].category);
-        }
-    }
-    return is_runtime;
-}
-
 static void close_view(void *shared)
 {
     tree_view *self = shared;
     tally_free(self->totals);
     tally_free(self->selves);
     call_tree_free(&self->tree);
-    free(self->is_runtime);
     free(self);
 }
 
@@ -359,7 +298,11 @@ static void *open_view(const view_inputs *inputs, error *err)
         close_view(self);
         return NULL;
     }
-    self->is_runtime = inputs->callers_of ? NULL : find_runtime_nodes(inputs, &self->tree);
+    if (!inputs->callers_of && inputs->hides_plumbing) {
+        call_tree plain = plain_tree_make(inputs, &self->tree);
+        call_tree_free(&self->tree);
+        self->tree = plain;
+    }
     self->totals = tally_new(inputs->loaded, keys_of(inputs->loaded, &self->tree));
     return self;
 }

@@ -110,8 +110,8 @@ static void check_unsampled(profile *loaded, const group *whole)
             100 * unsampled_s / whole->base_s,
             whole->samples_kernel
                 ? "The kernel spent it on starting and ending processes, or with interrupts off"
-                : "That is mostly the kernel's, which this user may not sample. --event "
-                  "page-faults shows one common cause");
+                : "That is mostly the kernel's, which this user may not sample. For page faults, a "
+                  "common cause, use record --event page-faults and report --sort page-faults");
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     const frame_class *classes;
     const char *callers_of; /* a function or a loop id; or NULL */
     int sort_by;
+    bool hides_plumbing; /* people read the tree, and have not asked for all of it */
 } view_inputs;
 
 typedef struct {

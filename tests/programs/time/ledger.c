@@ -37,12 +37,19 @@ static void *long_thread(void *argument)
     return argument;
 }
 
+/* The first of each pair gets no argument, and the light part. */
+static void *uneven_thread(void *argument)
+{
+    arithmetic(argument ? 0.1 : 0.02);
+    return argument;
+}
+
 static void run_threads(void *(*work)(void *), int batches, int together)
 {
     for (int batch = 0; batch < batches; batch++) {
         pthread_t threads[64];
         for (int i = 0; i < together; i++) {
-            pthread_create(&threads[i], NULL, work, NULL);
+            pthread_create(&threads[i], NULL, work, i ? threads : NULL);
         }
         for (int i = 0; i < together; i++) {
             pthread_join(threads[i], NULL);
@@ -143,6 +150,11 @@ int main(int count, char **words)
         run_threads(brief_thread, 2500, 2);
     } else if (strcmp(name, "team") == 0) {
         run_threads(long_thread, 1, (int)number);
+    } else if (strcmp(name, "join") == 0) {
+        arithmetic(0.02);
+        run_threads(long_thread, 1, 2);
+    } else if (strcmp(name, "steps") == 0) {
+        run_threads(uneven_thread, 6, 2);
     } else if (strcmp(name, "relay") == 0) {
         run_threads(long_thread, 3, 1);
     } else if (strcmp(name, "rhythm") == 0) {

@@ -6,7 +6,11 @@
 __attribute__((noinline)) void work(int rank, double seconds)
 {
     if (rank == 1) {
+#ifdef ASLEEP
+        nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+#else
         SPIN("work", seconds); /* loop work */
+#endif
     }
 }
 
