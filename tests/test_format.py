@@ -1,8 +1,10 @@
 """Stored experiments open in every later release, and damaged ones never mislead."""
+import json
 import shutil
 
 import pytest
 
+from harness import ROOT, Experiment
 from streams import STREAM_HEADER, chunks, make_chunk, only_stream
 
 
@@ -14,6 +16,18 @@ def recorded(work):
 
 def failure(experiment):
     return experiment.work.loopscope("report", experiment.path, status=1).stderr
+
+
+@pytest.mark.parametrize("version", sorted(ROOT.glob("tests/recordings/v*")), ids=lambda p: p.name)
+def test_a_released_format_gives_its_figures(work, version):
+    experiment = Experiment(work, shutil.copytree(version / "exp", work.dir / "exp"))
+    work.run("chmod", "-R", "a+rX", "exp", user=None, group=None, extra_groups=None)
+    expected = json.loads((version / "expected.json").read_text())
+    run = expected.pop("run")
+    for view, rows in expected.items():
+        report = experiment.report(view)
+        assert {key: report["run"][key] for key in run} == run
+        assert [{key: row[key] for key in rows[0]} for row in report["groups"][0]["rows"]] == rows
 
 
 def test_unknown_chunks_and_fields_are_skipped(recorded):
