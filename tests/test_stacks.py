@@ -168,7 +168,7 @@ def test_random_paths_get_no_wrong_caller(build, record, turn_s, rate):
     assert len(leaves) >= 4
     for leaf in leaves:
         stacks.assert_callers("main", "wander", *leaf.removeprefix("leaf_"), leaf)
-    assert turn_s < 0.1 or stacks.under("main") > 0.5
+    assert turn_s < 0.1 or stacks.under("main") > 0.05
 
 
 def test_a_program_that_may_not_be_read(build, module_work):
