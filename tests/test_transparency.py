@@ -159,11 +159,11 @@ def test_a_group_signal_follows_a_program_that_left_the_group(built):
 
 
 def test_killing_the_front_process_kills_the_program(built):
-    with start_counting(built) as process:
+    with start_counting(built, "loopscope", "record", "-o", "killed", "--") as process:
         family = children(process)
         process.kill()
         wait_until(lambda: all(state_of(pid) == "Z" for pid in family.values()))
-    run = Experiment(built, "exp").report("summary")["run"]
+    run = Experiment(built, "killed").report("summary")["run"]
     assert (run["complete"], run["exit_status"]) == (False, None)
 
 

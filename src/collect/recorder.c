@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "collect/engine.h"
+#include "collect/shrunk_files.h"
 #include "collect/tracker.h"
 #include "machine/proc.h"
 
@@ -321,6 +322,7 @@ static void record_program(recorder *self, pid_t program, int channel)
 void recorder_run(void *context, pid_t program, int channel)
 {
     const recorder_options *options = context;
+    shrunk_files_tolerate();
     raise_own_limit(RLIMIT_NOFILE);
     raise_own_limit(RLIMIT_MEMLOCK);
     recorder self = {.options = options, .type = &PERF_ENGINE, .wanted_pause_ns = UINT64_MAX};

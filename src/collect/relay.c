@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -40,7 +39,6 @@ static bool send_byte(int socket, unsigned value)
 static void *witness(void *argument)
 {
     int socket = *(int *)argument;
-    free(argument);
     struct pollfd watched[] = {{open_signals(), POLLIN, 0}, {socket, POLLIN, 0}};
     for (;;) {
         poll(watched, COUNT_OF(watched), -1);
@@ -55,15 +53,13 @@ static void *witness(void *argument)
     }
 }
 
-void relay_start_witness(int socket)
+void relay_start_witness(int *socket)
 {
     pthread_t thread;
-    int *argument = memory_copy(&socket, 1, sizeof socket);
-    if (pthread_create(&thread, NULL, witness, argument) == 0) {
+    if (pthread_create(&thread, NULL, witness, socket) == 0) {
         pthread_detach(thread);
     } else {
-        free(argument);
-        close(socket);
+        close(*socket);
     }
 }
 

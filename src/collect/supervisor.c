@@ -134,7 +134,7 @@ static _Noreturn void be_companion(const supervisor_options *options, const supe
     close(self->witness);
     close_all_but((int[]){channel, witness, options->companion_fd}, 3);
     rename_companion();
-    relay_start_witness(witness);
+    relay_start_witness(&witness);
     if (options->work) {
         options->work(options->context, self->program, channel);
     } else {

@@ -11,13 +11,15 @@
 
 enum {
     /* Enough for a burst of libraries or context switches at any rate. */
-    RING_FLOOR = 128 << 10,
+    RING_FLOOR = 512 << 10,
     RING_CEILING = 4 << 20,
     ALL_RINGS_CEILING = 36 << 20,
     /* A program may re-pin itself, so the CPUs outside its mask need rings too, but small ones. */
     OUTSIDE_DIVISOR = 8,
     /* The kernel wakes us when this part of a ring is full. */
     WAKE_DIVISOR = 4,
+    /* A ring holds this part of a second. Each MiB adds half a millisecond to the launch. */
+    SECOND_DIVISOR = 10,
     DEFAULT_MLOCK_KB = 516,
 };
 
@@ -69,9 +71,9 @@ static uint64_t lockable_bytes(const engine_options *options)
 static ring_sizes plan_rings(const engine_options *options, const struct perf_event_attr *clock)
 {
     size_t smallest_sample = perf_sample_size(clock, perf_copy_size(options, 0));
-    size_t one_second = perf_sample_size(clock, perf_copy_size(options, RING_CEILING)) *
-                        (NS_PER_S / options->period_ns);
-    size_t wanted = one_second < RING_FLOOR ? RING_FLOOR : one_second;
+    size_t sample = perf_sample_size(clock, perf_copy_size(options, RING_CEILING));
+    size_t needed = sample * (NS_PER_S / options->period_ns) / SECOND_DIVISOR;
+    size_t wanted = needed < RING_FLOOR ? RING_FLOOR : needed;
     ring_sizes sizes = {
         .inside = power_of_two_from(wanted < RING_CEILING ? wanted : RING_CEILING),
         .smallest = power_of_two_from(smallest_sample + smallest_sample / 2),
