@@ -7,6 +7,7 @@
 
 enum {
     WORD = 8,
+    READ_FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
     BUILD_ID_FIELD_SIZE = 20,
     /* A record holds less than 64 KiB, with the registers and the chain. */
     LARGEST_COPY = 62 << 10,
@@ -42,7 +43,7 @@ struct perf_event_attr perf_clock_attributes(const engine_options *options)
     clock.type = PERF_TYPE_SOFTWARE;
     clock.config = PERF_COUNT_SW_CPU_CLOCK;
     clock.sample_period = options->period_ns;
-    clock.read_format = PERF_FORMAT_LOST;
+    clock.read_format = READ_FORMAT_LOST;
     clock.mmap = clock.mmap2 = clock.build_id = 1;
     clock.comm = clock.comm_exec = clock.task = clock.context_switch = 1;
     clock.watermark = 1;
@@ -78,7 +79,7 @@ struct perf_event_attr perf_counter_attributes(void)
 
 bool perf_drop_feature(struct perf_event_attr *attributes)
 {
-    if (attributes->read_format & PERF_FORMAT_LOST) { /* Linux 6.0 */
+    if (attributes->read_format & READ_FORMAT_LOST) { /* Linux 6.0 */
         attributes->read_format = 0;
         return true;
     }
