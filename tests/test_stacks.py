@@ -222,7 +222,9 @@ def test_frame_pointers_alone(build, record, flags):
 def test_a_chain_of_frame_pointers_has_a_limit(build, record):
     stacks = record(build("large_frames.c", FRAME_POINTER), "recursion", 0.2,
                     flags=["--stacks", "fp"])
-    assert "too-deep" in stacks.causes and stacks.under("main", "recurse") == 0
+    # A sample on the way down is still shallow, and rightly complete.
+    at_bottom = [path for path in stacks.seconds if "leaf_of_first" in path]
+    assert "too-deep" in stacks.causes and {path[0] for path in at_bottom} == {CUT}
 
 
 def test_no_stacks(build, module_work):
