@@ -3,21 +3,36 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 # These programs exist to be profiled, so they carry line numbers whatever the build type.
 add_compile_options(-g ${LOOPSCOPE_WARNINGS})
 
-add_library(workload_common STATIC
-            common/arguments.c common/decimal.c common/memory.c common/message.c
-            common/text_file.c)
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
+add_library(workload_common STATIC ${common_sources})
 target_include_directories(workload_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(workload_common PUBLIC OpenMP::OpenMP_C m)
 
-add_executable(loopscope-kmeans
-               kmeans/generate.c kmeans/main.c kmeans/options.c kmeans/point_set.c
-               kmeans/results.c kmeans/start.c kmeans/table.c kmeans/table_layout.c)
-target_link_libraries(loopscope-kmeans PRIVATE workload_common)
+set(VECTOR_PATHS portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  list(APPEND VECTOR_PATHS avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND VECTOR_PATHS neon)
+endif()
+set(FLAGS_avx2 -mavx2 -mfma)
+set(FLAGS_avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma)
 
-# A kernel is written once, in terms of kmeans/real.h, and compiled for each precision.
-foreach(bits 32 64)
-  add_library(kmeans_f${bits} OBJECT kmeans/plain.c)
-  target_compile_definitions(kmeans_f${bits} PRIVATE REAL_BITS=${bits})
-  target_link_libraries(kmeans_f${bits} PRIVATE workload_common)
-  target_link_libraries(loopscope-kmeans PRIVATE kmeans_f${bits})
+# add_vector_paths(PROGRAM NAME SOURCES ... [OPTIONS ...]) links the sources into PROGRAM once for
+# each path of common/vector_path.h.
+function(add_vector_paths program name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;OPTIONS")
+  foreach(path ${VECTOR_PATHS})
+    string(TOUPPER ${path} upper)
+    add_library(${name}_${path} OBJECT ${arg_SOURCES})
+    target_compile_definitions(${name}_${path} PRIVATE VECTOR_PATH=${path} VECTOR_${upper})
+    target_compile_options(${name}_${path} PRIVATE ${FLAGS_${path}} ${arg_OPTIONS})
+    target_link_libraries(${name}_${path} PRIVATE workload_common)
+    target_link_libraries(${program} PRIVATE ${name}_${path})
+  endforeach()
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(program ${programs})
+  get_filename_component(directory ${program} DIRECTORY)
+  add_subdirectory(${directory})
 endforeach()
