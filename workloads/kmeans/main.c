@@ -5,9 +5,9 @@
 
 #include "common/memory.h"
 #include "common/message.h"
+#include "kmeans/input/point_file.h"
 #include "kmeans/options.h"
 #include "kmeans/results.h"
-#include "kmeans/table.h"
 
 /* What the seed is used for. Each use has its own stream, so that none shifts another. */
 typedef enum { SEED_POINTS, SEED_START } seed_use;
@@ -21,7 +21,7 @@ static bool obtain_points(const kmeans_options *options, point_set *points)
 {
     *points = (point_set){options->points, options->dims, options->precision, NULL};
     if (options->input) {
-        return table_read(options->input, points);
+        return point_file_read(options->input, points);
     }
     if (!point_set_allocate(points, "the points")) {
         return false;

@@ -1,4 +1,4 @@
-#include "kmeans/table_layout.h"
+#include "kmeans/input/table_layout.h"
 
 #include <string.h>
 

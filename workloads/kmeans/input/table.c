@@ -1,11 +1,11 @@
-#include "kmeans/table.h"
+#include "kmeans/input/table.h"
 
 #include <float.h>
 #include <math.h>
 
 #include "common/decimal.h"
 #include "common/message.h"
-#include "kmeans/table_layout.h"
+#include "kmeans/input/table_layout.h"
 
 enum { LONGEST_QUOTE = 40 };
 

@@ -1,6 +1,6 @@
-/* Reads points from a text or CSV file, one to a line. docs/kmeans.md lists the accepted forms. */
-#ifndef WORKLOADS_KMEANS_TABLE_H
-#define WORKLOADS_KMEANS_TABLE_H
+/* Reads points from a text or CSV file, one to a line. docs/workload-files.md lists the accepted forms. */
+#ifndef WORKLOADS_KMEANS_INPUT_TABLE_H
+#define WORKLOADS_KMEANS_INPUT_TABLE_H
 
 #include "kmeans/point_set.h"
 

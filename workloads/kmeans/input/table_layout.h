@@ -1,6 +1,6 @@
 /* How a text file of points is laid out: where its rows begin and what separates their fields. */
-#ifndef WORKLOADS_KMEANS_TABLE_LAYOUT_H
-#define WORKLOADS_KMEANS_TABLE_LAYOUT_H
+#ifndef WORKLOADS_KMEANS_INPUT_TABLE_LAYOUT_H
+#define WORKLOADS_KMEANS_INPUT_TABLE_LAYOUT_H
 
 #include "common/text_file.h"
 
