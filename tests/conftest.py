@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BUILD, Workspace  # noqa: E402
+from workloads import PATHS, VectorPath, Variants  # noqa: E402
 
 
 def scratch_directory():
@@ -41,3 +42,15 @@ def work(installed):
 def module_work(installed):
     """A workspace for builds and recordings that the tests of one file share."""
     yield from workspace(installed)
+
+
+@pytest.fixture(scope="session")
+def variants():
+    for directory in scratch_directory():
+        yield Variants(directory)
+
+
+@pytest.fixture(params=PATHS)
+def simd(request, variants):
+    """Runs a test once on each vector path; see workloads.py."""
+    return VectorPath(request.param, variants)

@@ -16,6 +16,11 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 set(FLAGS_avx2 -mavx2 -mfma)
 set(FLAGS_avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma)
+if(LOOPSCOPE_EMULATE_AVX512)
+  set(FLAGS_avx512 ${FLAGS_avx2} -Wno-psabi -Wno-pedantic -DEMULATED_AVX512
+                   -isystem${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(workload_common PRIVATE EMULATED_AVX512)
+endif()
 
 # add_vector_paths(PROGRAM NAME SOURCES ... [OPTIONS ...]) links the sources into PROGRAM once for
 # each path of common/vector_path.h.

@@ -7,11 +7,13 @@ static bool cpu_runs(vector_path path)
 {
     switch (path) {
 #if defined(__x86_64__)
-    case PATH_AVX2:
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     case PATH_AVX512:
+#ifndef EMULATED_AVX512
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+#endif
+    case PATH_AVX2:
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 #elif defined(__aarch64__)
     case PATH_NEON:
         return true;
