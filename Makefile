@@ -3,13 +3,14 @@
 #   make          build/bin/loopscope and the workloads
 #   make demo     profile k-means and show its loops
 #   make test     run the tests; PYTEST_FLAGS='-k loops' picks some
-#   make bench    run the benchmarks
+#   make bench    run the benchmarks; BENCH='kmeans haccmk' picks some
 #   make lint     run the format check, the linters and the module-order check
 #   make clean    remove build/
 
 BUILD = build
 CMAKE_FLAGS =
 PYTEST_FLAGS =
+BENCH =
 JOBS = $(shell nproc)
 
 # The python3 on PATH may be a private one that does not see the distribution's packages.
@@ -43,7 +44,7 @@ test: test-build
 
 bench: all
 	@scripts/install-packages bench
-	LOOPSCOPE_BUILD="$(BUILD)" python3 bench/run.py
+	LOOPSCOPE_BUILD="$(BUILD)" python3 bench/run.py $(BENCH)
 
 lint:
 	@scripts/install-packages build lint

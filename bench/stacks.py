@@ -1,10 +1,10 @@
 """Measures how complete the stacks of real programs are, on two ranks."""
 import json
 import re
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+from timing import output_of
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
@@ -66,13 +66,6 @@ def write_inputs() -> None:
     Path("silicon.in").write_text(SILICON)
     Path("elk.in").write_text(
         re.sub(r"'[./]*species/'", "'/usr/share/elk-lapw/species/'", ELK_INPUT.read_text()))
-
-
-def output_of(command: list[str]) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
-    return result.stdout
 
 
 def measure(program: Program, rate_hz: int, launcher: list[str]) -> Completeness:
