@@ -22,4 +22,12 @@ typedef struct {
 bool csr_matrix_allocate(csr_matrix *matrix);
 void csr_matrix_free(csr_matrix *matrix);
 
+static inline size_t csr_row_length(const csr_matrix *matrix, size_t row)
+{
+    return matrix->row_start[row + 1] - matrix->row_start[row];
+}
+
+/* Turns the length of each row r, held in row_start[r + 1], into positions. */
+void csr_matrix_sum_lengths(csr_matrix *matrix);
+
 #endif

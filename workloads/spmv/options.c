@@ -1,0 +1,158 @@
+#include "spmv/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+#include "common/arguments.h"
+#include "common/message.h"
+
+enum { DEFAULT_REPETITIONS = 100, MOST_REPETITIONS = 100000000 };
+
+typedef enum {
+    OPTION_FILE,
+    OPTION_MESH,
+    OPTION_NUMBERING,
+    OPTION_REPETITIONS,
+    OPTION_X,
+    OPTION_WRITE,
+    OPTION_KERNEL,
+    OPTION_FORMAT,
+    OPTION_SIMD,
+    OPTION_THREADS,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT
+} option_id;
+
+/* A list of choices is in the order of its enum, with the default first. */
+static const struct {
+    char letter;
+    const char *name, *value, *help;
+} option_table[OPTION_COUNT] = {
+    [OPTION_FILE] = {'f', "--file", "FILE", "read a Matrix Market or matlab text file"},
+    [OPTION_MESH] = {0, "--mesh", "SIDE", "generate a mesh of SIDE^3 nodes"},
+    [OPTION_NUMBERING] = {0, "--numbering", "hierarchical|lexicographic", "order of the nodes"},
+    [OPTION_REPETITIONS] = {'r', "--repetitions", "N", "number of timed products (100)"},
+    [OPTION_X] = {0, "--x", "random|mod7", "the vector; mod7 is 1, 2, ... 7, 1, ..."},
+    [OPTION_WRITE] = {0, "--write", "FILE", "save the matrix: .mtx, or else matlab"},
+    [OPTION_KERNEL] = {0, "--kernel", "tuned|plain", "implementation to run"},
+    [OPTION_FORMAT] = {'m', "--format", "csr|ep", "run plain, on CSR or ELLPACK"},
+    [OPTION_SIMD] = {0, "--simd", "auto|portable|neon|avx2|avx512", "instructions for tuned"},
+    [OPTION_THREADS] = {'t', "--threads", "N", "number of threads (OpenMP's choice)"},
+    [OPTION_JSON] = {0, "--json", NULL, "print one JSON object and nothing else"},
+    [OPTION_HELP] = {'h', "--help", NULL, "print this text"},
+};
+
+/* The text after each option: NULL if the option is absent, empty for a flag. */
+typedef struct {
+    const char *text[OPTION_COUNT];
+} given_options;
+
+void options_print_help(FILE *out)
+{
+    fputs("Usage: loopscope-spmv (-f FILE | --mesh SIDE) [options]\n\n"
+          "Multiplies a sparse matrix by a vector, checks the result and times the product.\n"
+          "In a list of choices the first is the default.\n\n",
+          out);
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        const char *name = option_table[id].name;
+        const char *value = option_table[id].value;
+        fprintf(out, option_table[id].letter ? "  -%c," : "     ", option_table[id].letter);
+        fprintf(out, " %s %-*s %s\n", name, 37 - (int)strlen(name), value ? value : "",
+                option_table[id].help);
+    }
+}
+
+/* What getopt returns for an option: its letter, or a number above every character. */
+static int code_of(int id)
+{
+    return option_table[id].letter ? option_table[id].letter : UCHAR_MAX + 1 + id;
+}
+
+static bool collect(given_options *given, int argc, char **argv)
+{
+    struct option names[OPTION_COUNT + 1] = {0};
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        names[id] = (struct option){option_table[id].name + 2, option_table[id].value != NULL, NULL,
+                                    code_of(id)};
+    }
+    for (int code; (code = getopt_long(argc, argv, "f:r:m:t:h", names, NULL)) != -1;) {
+        int id = 0;
+        while (id < OPTION_COUNT && code_of(id) != code) {
+            id++;
+        }
+        if (id == OPTION_COUNT) {
+            return message_fail("--help lists the options");
+        }
+        given->text[id] = optarg ? optarg : "";
+    }
+    return optind == argc ||
+           message_fail("unexpected argument '%s'; a file goes after -f", argv[optind]);
+}
+
+static bool take_count(const given_options *given, option_id id, size_t most, size_t *value)
+{
+    return !given->text[id] ||
+           argument_count(option_table[id].name, given->text[id], 1, most, value);
+}
+
+static bool take_choice(const given_options *given, option_id id, size_t *index)
+{
+    return !given->text[id] ||
+           argument_choice(option_table[id].name, given->text[id], option_table[id].value, index);
+}
+
+static bool choose_problem(spmv_options *options, const given_options *given)
+{
+    if (!options->input == !given->text[OPTION_MESH]) {
+        return message_fail("give either -f FILE or --mesh SIDE; see --help");
+    }
+    if (options->input && given->text[OPTION_NUMBERING]) {
+        return message_fail("--numbering is for --mesh; a file keeps its own");
+    }
+    size_t numbering = 0;
+    size_t x = 0;
+    bool ok = take_count(given, OPTION_MESH, MESH_MOST_SIDE, &options->side) &&
+              take_count(given, OPTION_REPETITIONS, MOST_REPETITIONS, &options->repetitions) &&
+              take_choice(given, OPTION_NUMBERING, &numbering) && take_choice(given, OPTION_X, &x);
+    options->numbering = (mesh_numbering)numbering;
+    options->x = (x_kind)x;
+    return ok;
+}
+
+static bool choose_kernel(spmv_options *options, const given_options *given)
+{
+    enum { TUNED, PLAIN };
+    static const matrix_layout *const PLAIN_LAYOUTS[] = {&CSR_LAYOUT, &ELLPACK_LAYOUT};
+    size_t kernel = given->text[OPTION_FORMAT] ? PLAIN : TUNED;
+    size_t format = 0;
+    if (!take_choice(given, OPTION_KERNEL, &kernel) ||
+        !take_choice(given, OPTION_FORMAT, &format)) {
+        return false;
+    }
+    if (kernel == TUNED && given->text[OPTION_FORMAT]) {
+        return message_fail("-m picks a plain layout; drop it or --kernel tuned");
+    }
+    options->layout = kernel == TUNED ? &TUNED_LAYOUT : PLAIN_LAYOUTS[format];
+    const char *simd = given->text[OPTION_SIMD];
+    return argument_vector_path("--simd", simd ? simd : "auto", &options->path);
+}
+
+bool options_parse(spmv_options *options, int argc, char **argv)
+{
+    given_options given = {0};
+    if (!collect(&given, argc, argv)) {
+        return false;
+    }
+    *options = (spmv_options){
+        .input = given.text[OPTION_FILE],
+        .repetitions = DEFAULT_REPETITIONS,
+        .output = given.text[OPTION_WRITE],
+        .json = given.text[OPTION_JSON] != NULL,
+        .help = given.text[OPTION_HELP] != NULL,
+    };
+    const char *threads = given.text[OPTION_THREADS];
+    return options->help || (choose_problem(options, &given) && choose_kernel(options, &given) &&
+                             (!threads || argument_threads("--threads", threads)));
+}

@@ -1,0 +1,19 @@
+/* What a finished run prints, as text or as JSON. */
+#ifndef WORKLOADS_SPMV_REPORT_H
+#define WORKLOADS_SPMV_REPORT_H
+
+#include "spmv/options.h"
+
+typedef struct {
+    double setup_seconds, total_seconds;
+    double *seconds; /* of each repetition, all above 0 */
+    double *y;
+} measurements;
+
+/* Sorts `measured->seconds`. */
+void report_print(const spmv_options *options, const csr_matrix *matrix, measurements *measured);
+
+/* A line that ends in a file's name, with any control characters spelled out. */
+void report_print_path(const char *lead, const char *path);
+
+#endif
