@@ -11,6 +11,7 @@
 #include "collect/engine.h"
 #include "collect/shrunk_files.h"
 #include "collect/tracker.h"
+#include "machine/cpu.h"
 #include "machine/proc.h"
 
 enum {
@@ -61,6 +62,7 @@ static void write_start(recorder *self)
     char *directory = getcwd(NULL, 0);
     char *online = number_set_format(&node->online_cpus);
     char *allowed = number_set_format(&node->allowed_cpus);
+    char *cpu_identity = cpu_identity_of_host();
     start_record start = {
         .version = LOOPSCOPE_VERSION,
         .unix_time_ns = clock_now_ns(CLOCK_REALTIME),
@@ -81,8 +83,10 @@ static void write_start(recorder *self)
         .keeps_binaries = options->keeps_binaries,
         .samples_kernel = self->type->samples_kernel(self->state),
         .events = texts_of(&self->counted),
+        .cpu_identity = cpu_identity,
     };
     stream_writer_add(self->stream, &(record){RECORD_START, .start = start});
+    free(cpu_identity);
     free(allowed);
     free(online);
     free(directory);

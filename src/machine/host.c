@@ -14,7 +14,7 @@ enum { CPU_LIMIT = 8192, CPU_LIST_LIMIT = 64 << 10 };
 
 /* Only the first CPU's entry is read, since the whole file is slow to make on a large node.
  * Arm kernels give no name, but the numbers that stand for one. */
-static char *read_cpu_model(void)
+char *host_cpu_model(void)
 {
     FILE *file = fopen("/proc/cpuinfo", "re");
     char *model = NULL;
@@ -63,16 +63,20 @@ void host_allowed_cpus(pid_t tid, number_set *cpus)
     free(mask);
 }
 
+uint32_t host_sve_bits(void)
+{
+    int sve = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+    return sve < 0 ? 0 : (uint32_t)(sve & PR_SVE_VL_LEN_MASK) * 8;
+}
+
 void host_read(host *node)
 {
-    *node = (host){.cpu_model = read_cpu_model()};
+    *node = (host){.cpu_model = host_cpu_model(), .sve_bits = host_sve_bits()};
     uname(&node->names);
     read_online_cpus(&node->online_cpus);
     host_allowed_cpus(0, &node->allowed_cpus);
     /* A container may show fewer CPUs in /sys than it runs on. */
     number_set_add_all(&node->online_cpus, &node->allowed_cpus);
-    int sve = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
-    node->sve_bits = sve < 0 ? 0 : (uint32_t)(sve & PR_SVE_VL_LEN_MASK) * 8;
 }
 
 void host_free(host *node)

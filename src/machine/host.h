@@ -19,6 +19,10 @@ typedef struct {
 void host_read(host *node);
 void host_free(host *node);
 
+/* Two of those fields alone. The model is a new string. */
+char *host_cpu_model(void);
+uint32_t host_sve_bits(void);
+
 /* Adds the CPUs that a thread may run on. 0 is the calling thread. */
 void host_allowed_cpus(pid_t tid, number_set *cpus);
 

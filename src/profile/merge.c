@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "machine/host.h"
 #include "profile/passes.h"
 #include "profile/stack_merger.h"
 #include "store/stream_reader.h"
@@ -81,6 +82,20 @@ static bool merge_events(merger *self, record_texts names, profile_recorder *rec
     return true;
 }
 
+/* A stream with no identity may still come from a CPU like this machine's. */
+static cpu_kind recorded_cpu(const start_record *start)
+{
+    if (*start->cpu_identity) {
+        return cpu_from_identity(start->cpu_identity, (uint32_t)start->sve_bits);
+    }
+    char *own_model = host_cpu_model();
+    char *own_identity = text_equal(own_model, start->cpu_model) ? cpu_identity_of_host() : NULL;
+    cpu_kind kind = cpu_from_identity(own_identity, (uint32_t)start->sve_bits);
+    free(own_identity);
+    free(own_model);
+    return kind;
+}
+
 static bool merge_start(merger *self, const start_record *start)
 {
     profile *loaded = self->loaded;
@@ -90,6 +105,8 @@ static bool merge_start(merger *self, const start_record *start)
         .engine = keep(self, start->engine),
         .allowed_cpus = keep(self, start->allowed_cpus),
         .online_cpus = keep(self, start->online_cpus),
+        .cpu_model = keep(self, start->cpu_model),
+        .cpu = recorded_cpu(start),
         .samples_kernel = start->samples_kernel,
         .period_s = clock_seconds(start->period_ns),
         .has_stacks = !text_equal(start->stacks, "off"),

@@ -7,6 +7,7 @@
 #include "base/number_set.h"
 #include "base/text_pool.h"
 #include "flow/function_loops.h"
+#include "machine/cpu.h"
 #include "store/record.h"
 
 typedef struct {
@@ -64,6 +65,8 @@ typedef struct {
     const char *engine;
     const char *allowed_cpus;
     const char *online_cpus;
+    const char *cpu_model; /* as the kernel names it; empty when it does not */
+    cpu_kind cpu;
     job_place place;
     double period_s;
     bool has_stacks;

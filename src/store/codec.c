@@ -43,6 +43,16 @@ static void text(codec *way, const char **value)
     }
 }
 
+/* A trailing field that older streams of the same version lack. */
+static void added_text(codec *way, const char **value)
+{
+    if (!way->out && way->in.left == 0) {
+        *value = "";
+    } else {
+        text(way, value);
+    }
+}
+
 static void texts(codec *way, record_texts *list, text_views *storage)
 {
     uint64_t count = list->count;
@@ -110,6 +120,7 @@ static void start_fields(codec *way, start_record *start)
     flag(way, &start->keeps_binaries);
     flag(way, &start->samples_kernel);
     texts(way, &start->events, &way->storage->events);
+    added_text(way, &start->cpu_identity);
 }
 
 static void module_fields(codec *way, module_record *module)

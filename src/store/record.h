@@ -67,7 +67,8 @@ typedef struct {
     uint64_t sve_bits; /* 0 without SVE */
     bool keeps_binaries;
     bool samples_kernel;
-    record_texts events; /* the names of those that are counted */
+    record_texts events;      /* the names of those that are counted */
+    const char *cpu_identity; /* empty in the streams of the first release */
 } start_record;
 
 typedef enum {
