@@ -5,10 +5,12 @@
 #include "isa/arithmetic.h"
 #include "isa/effect.h"
 #include "isa/instruction.h"
+#include "isa/operation.h"
 
 bool aarch64_instruction(const uint8_t *code, size_t size, elf_address address,
                          instruction *decoded);
 arithmetic aarch64_arithmetic(const uint8_t *code, size_t size);
 effect aarch64_effect(const uint8_t *code, size_t size, elf_address address);
+operation aarch64_operation(const operation_source *source);
 
 #endif

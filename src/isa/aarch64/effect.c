@@ -175,14 +175,14 @@ static void transfer(uint32_t word, address_form address, bool is_load, effect *
 static void describe_single(uint32_t word, effect *result)
 {
     unsigned log_size = field(word, 31, 30);
-    unsigned operation = field(word, 23, 22);
+    unsigned opcode = field(word, 23, 22);
     bool is_vector = field(word, 26, 26);
-    if (!is_vector && log_size == 3 && operation == 2 && !field(word, 21, 21)) { /* prfm */
+    if (!is_vector && log_size == 3 && opcode == 2 && !field(word, 21, 21)) { /* prfm */
         return;
     }
     result->source_size = (uint8_t)(1U << log_size);
-    result->is_signed = operation >= 2;
-    log_size += is_vector && operation >= 2 ? 4 : 0;
+    result->is_signed = opcode >= 2;
+    log_size += is_vector && opcode >= 2 ? 4 : 0;
     address_form address = {stack_or_register(word, 5), REGISTER_NONE, 0, 0};
     if (field(word, 24, 24)) {
         address.offset = (uint64_t)field(word, 21, 10) << log_size;
@@ -198,8 +198,8 @@ static void describe_single(uint32_t word, effect *result)
         result->written = register_bit(zero_or_register(word, 0));
         return;
     }
-    if (is_vector || log_size < 3 || operation < 2) {
-        transfer(word, address, is_vector ? operation & 1 : operation != 0, result);
+    if (is_vector || log_size < 3 || opcode < 2) {
+        transfer(word, address, is_vector ? opcode & 1 : opcode != 0, result);
     }
 }
 
@@ -240,6 +240,8 @@ static void describe_memory(uint32_t word, const instruction *decoded, effect *r
         transfer(word, operand_register(stack_or_register(word, 5)).form, field(word, 22, 22),
                  result);
         result->written = field(word, 23, 23) ? register_bit(stack_or_register(word, 5)) : 0;
+    } else if (matches(word, 0x3fa07c00, 0x08a07c00)) { /* cas */
+        result->written = register_bit(zero_or_register(word, 16));
     } else if (!field(word, 26, 26)) { /* exclusive and ordered accesses */
         result->written = register_bit(zero_or_register(word, field(word, 22, 22) ? 0 : 16));
     }
@@ -275,8 +277,12 @@ static void describe_vector(uint32_t word, effect *result)
     if (matches(word, 0xffa0f000, 0x04205000)) { /* addvl, addpl */
         result->written = register_bit(stack_or_register(word, 0));
     } else if (to_general || matches(word, 0xbfe0ec00, 0x0e002c00) || /* smov, umov */
-               matches(word, 0xff20f000, 0x0420e000) ||               /* cnt, inc, dec */
-               matches(word, 0xff20f000, 0x04205000)) {               /* rdvl */
+               matches(word, 0x7f3e0000, 0x1e180000) ||               /* fcvtzs to fixed point */
+               matches(word, 0xff20e000, 0x0420e000) || /* cnt, inc, dec, saturating too */
+               matches(word, 0xff3fc000, 0x25208000) || /* cntp */
+               matches(word, 0xff38f800, 0x25288800) || /* incp, decp */
+               matches(word, 0xff2ee000, 0x0520a000) || /* last, clast */
+               matches(word, 0xff20f000, 0x04205000)) { /* rdvl */
         result->written = register_bit(zero_or_register(word, 0));
     } else if (matches(word, 0xfe000000, 0xe4000000)) { /* SVE stores */
         result->writes_memory = true;
@@ -285,7 +291,12 @@ static void describe_vector(uint32_t word, effect *result)
     }
     result->writes_flags = matches(word, 0xff203c00, 0x1e202000) || /* fcmp */
                            matches(word, 0xff200c00, 0x1e200400) || /* fccmp */
-                           matches(word, 0xff20e000, 0x25200000);   /* while */
+                           matches(word, 0xff20c000, 0x25200000) || /* while */
+                           matches(word, 0xff000000, 0x24000000) || /* cmpeq... of vectors */
+                           matches(word, 0xff204000, 0x25000000) || /* and with an immediate */
+                           matches(word, 0xfff0c000, 0x25404000) || /* ands... of predicates */
+                           matches(word, 0xfff0c000, 0x25c04000) || /* orrs... */
+                           matches(word, 0xffffc21f, 0x2550c000);   /* ptest */
 }
 
 effect aarch64_effect(const uint8_t *code, size_t size, elf_address address)

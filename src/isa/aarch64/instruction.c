@@ -18,10 +18,10 @@ static void decode_control(uint32_t word, instruction *decoded)
         decoded->control = CONTROL_BRANCH;
         decoded->target = decoded->address + signed_field(word, 18, 5) * 4;
     } else if (matches(word, 0xfe1f0000, 0xd61f0000)) { /* br, blr, ret, and their signed forms */
-        uint32_t operation = field(word, 23, 21);
-        decoded->control = operation == 0   ? CONTROL_JUMP_INDIRECT
-                           : operation == 1 ? CONTROL_CALL_INDIRECT
-                                            : CONTROL_RETURN;
+        uint32_t opcode = field(word, 23, 21);
+        decoded->control = opcode == 0   ? CONTROL_JUMP_INDIRECT
+                           : opcode == 1 ? CONTROL_CALL_INDIRECT
+                                         : CONTROL_RETURN;
     } else if (matches(word, 0xffe0001f, 0xd4200000) || /* brk */
                matches(word, 0xffe0001f, 0xd4400000) || /* hlt */
                matches(word, 0xffff0000, 0)) {          /* udf */
