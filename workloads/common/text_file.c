@@ -3,129 +3,233 @@
 #include <errno.h>
 #include <iconv.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
 #include "common/message.h"
+#include "common/read_sizes.h"
 
-#define NO_BREAK_SPACE "\xC2\xA0"
+#define UTF8_MARK "\xEF\xBB\xBF"
 
-static bool starts_with(text_span span, const char *prefix)
+/* How much is read at a time in search of a line's end. */
+#define STEP_BYTES READ_SIZE(512, 6)
+#define LONGEST_LINE_BYTES ((size_t)1 << 30)
+#define LONGEST_HEAD_BYTES ((size_t)1 << 31)
+
+static size_t unit_bytes(const text_file *file)
 {
-    size_t length = strlen(prefix);
-    return text_span_length(span) >= length && memcmp(span.start, prefix, length) == 0;
+    return file->encoding == TEXT_BYTES ? 1 : 2;
 }
 
-static bool is_utf16(text_span text)
+static unsigned unit_at(const text_file *file, const char *at)
 {
-    return starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+    const unsigned char *bytes = (const unsigned char *)at;
+    if (file->encoding == TEXT_BYTES) {
+        return bytes[0];
+    }
+    unsigned high = file->encoding == TEXT_UTF16_LE;
+    return (unsigned)bytes[high] << 8 | bytes[1 - high];
 }
 
-static bool read_stream(text_file *file, FILE *stream, const char *path)
+/* Moves `at` past the next line ending or, failing that, as far as it can tell. A zero also ends
+ * the search, since binary data may have no lines. */
+static bool find_cut(const text_file *file, const byte_buffer *raw, size_t *at)
 {
-    size_t size = 0;
-    for (size_t capacity = 65536;; capacity += capacity / 2) {
-        char *grown = realloc(file->storage, capacity);
-        if (!grown) {
-            return message_fail("%s: the file does not fit in memory", path);
-        }
-        size_t added = fread(grown + size, 1, capacity - size, stream);
-        *file = (text_file){grown, {grown, grown + size + added}};
-        if (ferror(stream)) {
-            return message_fail("cannot read %s: %s", path, strerror(errno));
-        }
-        if (!is_utf16(file->text) && memchr(grown + size, 0, added)) {
-            return message_fail("%s: this is binary data; save it as text or CSV", path);
-        }
-        size += added;
-        if (size < capacity) {
+    size_t unit = unit_bytes(file);
+    while (*at + 2 * unit <= raw->size) {
+        unsigned character = unit_at(file, raw->bytes + *at);
+        *at += unit;
+        if (character == '\n' || character == 0 ||
+            (character == '\r' && unit_at(file, raw->bytes + *at) != '\n')) {
             return true;
         }
     }
+    return false;
 }
 
-static bool convert_utf16(text_file *file, const char *path)
+static text_fault unreadable(text_piece *piece, int error)
 {
-    char *in = file->storage;
-    size_t in_left = text_span_length(file->text);
-    size_t out_left = 2 * in_left;
-    char *converted = memory_array(out_left, 1, 1, path);
-    if (!converted) {
-        return false;
+    piece->error = error;
+    return error ? TEXT_UNREADABLE : TEXT_SOUND;
+}
+
+static text_fault finish_line(text_file *file, text_piece *piece)
+{
+    byte_buffer *raw = &piece->raw;
+    size_t cut = raw->size;
+    while (!find_cut(file, raw, &cut)) {
+        if (raw->size > LONGEST_LINE_BYTES) {
+            return TEXT_ENDLESS_LINE;
+        }
+        char *room = byte_buffer_reserve(raw, STEP_BYTES);
+        if (!room) {
+            return unreadable(piece, ENOMEM);
+        }
+        input_claim step = input_file_read(file->input, room, STEP_BYTES);
+        raw->size += step.size;
+        if (step.error || step.size < STEP_BYTES) {
+            file->ended = true;
+            return unreadable(piece, step.error);
+        }
     }
-    char *out = converted;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool carried = byte_buffer_append(&file->carry, raw->bytes + cut, raw->size - cut);
+    raw->size = cut;
+    return unreadable(piece, carried ? 0 : ENOMEM);
+}
+
+static text_fault claim_lines(text_file *file, text_piece *piece)
+{
+    byte_buffer *raw = &piece->raw;
+    raw->size = 0;
+    if (!byte_buffer_append(raw, file->carry.bytes, file->carry.size) ||
+        !byte_buffer_reserve(raw, READ_CHUNK_BYTES)) {
+        return unreadable(piece, ENOMEM);
+    }
+    file->carry.size = 0;
+    piece->claim_at = raw->size;
+    piece->claim = input_file_claim(file->input, raw->bytes + raw->size, READ_CHUNK_BYTES);
+    raw->size += piece->claim.size;
+    if (piece->claim.error || piece->claim.size < READ_CHUNK_BYTES) {
+        file->ended = true;
+        return unreadable(piece, piece->claim.error);
+    }
+    return finish_line(file, piece);
+}
+
+void text_file_claim(text_file *file, text_piece *piece)
+{
+    piece->fault = claim_lines(file, piece);
+    file->ended |= piece->fault != TEXT_SOUND;
+}
+
+static text_fault decode_utf16(const text_file *file, text_piece *piece)
+{
+    char *in = piece->raw.bytes;
+    size_t in_left = piece->raw.size;
+    size_t out_left = 2 * in_left;
+    char *out = byte_buffer_reserve(&piece->decoded, out_left);
+    if (!out) {
+        return unreadable(piece, ENOMEM);
+    }
+    iconv_t converter =
+        iconv_open("UTF-8", file->encoding == TEXT_UTF16_LE ? "UTF-16LE" : "UTF-16BE");
     bool ok = (intptr_t)converter != -1;
     if (ok) {
         ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
         iconv_close(converter);
     }
-    free(file->storage);
-    *file = (text_file){converted, {converted, out}};
-    if (!ok || memchr(converted, 0, text_span_length(file->text))) {
-        return message_fail("%s: cannot decode this as UTF-16; save it as UTF-8", path);
-    }
-    return true;
+    piece->text = (text_span){piece->decoded.bytes, out};
+    return ok ? TEXT_SOUND : TEXT_UNDECODABLE;
 }
 
-bool text_file_load(text_file *file, const char *path)
+static text_fault fetch_text(const text_file *file, text_piece *piece)
 {
-    *file = (text_file){0};
-    FILE *stream = fopen(path, "rb");
-    if (!stream) {
-        return message_fail("cannot read %s: %s", path, strerror(errno));
+    byte_buffer *raw = &piece->raw;
+    int error = input_file_fetch(file->input, piece->claim, raw->bytes + piece->claim_at);
+    if (error) {
+        return unreadable(piece, error);
     }
-    bool ok = read_stream(file, stream, path);
-    fclose(stream);
-    if (!ok || (is_utf16(file->text) && !convert_utf16(file, path))) {
-        return false;
+    piece->text = (text_span){raw->bytes, raw->bytes + raw->size};
+    text_fault fault = file->encoding == TEXT_BYTES ? TEXT_SOUND : decode_utf16(file, piece);
+    const char *zero = memchr(piece->text.start, 0, text_span_length(piece->text));
+    if (zero && fault != TEXT_UNREADABLE) {
+        piece->text.end = zero;
+        return file->encoding == TEXT_BYTES ? TEXT_BINARY : TEXT_UNDECODABLE;
     }
-    if (starts_with(file->text, "\xEF\xBB\xBF")) {
-        file->text.start += 3;
+    return fault;
+}
+
+void text_file_fetch(const text_file *file, text_piece *piece)
+{
+    piece->text = (text_span){0};
+    if (piece->fault == TEXT_SOUND) {
+        piece->fault = fetch_text(file, piece);
     }
-    return true;
+}
+
+/* The number of the line that holds the first character after the cursor's text. */
+static size_t line_after(line_cursor cursor)
+{
+    text_span line = {0};
+    while (line_cursor_next(&cursor, &line)) {
+    }
+    return cursor.number + (!line.end || line.end != cursor.rest.end);
+}
+
+bool text_file_fail(const text_file *file, const text_piece *piece, size_t lines_before)
+{
+    const char *path = file->input->path;
+    size_t line = line_after((line_cursor){piece->text, lines_before});
+    switch (piece->fault) {
+    case TEXT_BINARY:
+        return message_fail("%s: this is binary data, with a zero byte on line %zu; "
+                            "save it as text in UTF-8",
+                            path, line);
+    case TEXT_UNDECODABLE:
+        return message_fail("%s: cannot decode this as UTF-16 on line %zu; save it as UTF-8", path,
+                            line);
+    case TEXT_ENDLESS_LINE:
+        return message_fail("%s: line %zu or one soon after it is longer than the limit of 1 GiB",
+                            path, line);
+    default:
+        return input_file_fail(file->input, piece->error);
+    }
+}
+
+void text_piece_free(text_piece *piece)
+{
+    byte_buffer_free(&piece->raw);
+    byte_buffer_free(&piece->decoded);
+}
+
+static bool add_to_head(text_file *file, text_piece *piece)
+{
+    text_file_claim(file, piece);
+    text_file_fetch(file, piece);
+    if (piece->fault != TEXT_SOUND) {
+        return text_file_fail(file, piece, line_after(text_file_head(file)) - 1);
+    }
+    return byte_buffer_append(&file->head, piece->text.start, text_span_length(piece->text)) ||
+           input_file_fail(file->input, ENOMEM);
+}
+
+bool text_file_extend_head(text_file *file)
+{
+    size_t wanted = 2 * file->head.size;
+    if (wanted > LONGEST_HEAD_BYTES) {
+        return message_fail("%s: no row of numbers found in the first GiB", file->input->path);
+    }
+    text_piece piece = {0};
+    bool ok = true;
+    while (ok && !file->ended && file->head.size <= wanted) {
+        ok = add_to_head(file, &piece);
+    }
+    text_piece_free(&piece);
+    return ok;
+}
+
+bool text_file_open(text_file *file, input_file *input)
+{
+    *file = (text_file){.input = input};
+    if (input_file_starts_with(input, "\xFF\xFE")) {
+        file->encoding = TEXT_UTF16_LE;
+    } else if (input_file_starts_with(input, "\xFE\xFF")) {
+        file->encoding = TEXT_UTF16_BE;
+    }
+    return byte_buffer_reserve(&file->head, 0) ? text_file_extend_head(file)
+                                               : input_file_fail(input, ENOMEM);
 }
 
 void text_file_free(text_file *file)
 {
-    free(file->storage);
-    *file = (text_file){0};
+    byte_buffer_free(&file->head);
+    byte_buffer_free(&file->carry);
 }
 
-bool line_cursor_next(line_cursor *cursor, text_span *line)
+line_cursor text_file_head(const text_file *file)
 {
-    text_span *rest = &cursor->rest;
-    if (rest->start == rest->end) {
-        return false;
+    text_span text = {file->head.bytes, file->head.bytes + file->head.size};
+    if (text_span_starts_with(text, UTF8_MARK)) {
+        text.start += strlen(UTF8_MARK);
     }
-    *line = (text_span){rest->start, rest->start};
-    while (line->end < rest->end && *line->end != '\n' && *line->end != '\r') {
-        line->end++;
-    }
-    rest->start = line->end;
-    if (rest->start < rest->end) {
-        rest->start += starts_with(*rest, "\r\n") ? 2 : 1;
-    }
-    cursor->number++;
-    return true;
-}
-
-text_span text_span_trim(text_span span)
-{
-    while (span.start < span.end) {
-        if (*span.start == ' ' || *span.start == '\t') {
-            span.start++;
-        } else if (span.end[-1] == ' ' || span.end[-1] == '\t') {
-            span.end--;
-        } else if (starts_with(span, NO_BREAK_SPACE)) {
-            span.start += 2;
-        } else if (text_span_length(span) >= 2 && memcmp(span.end - 2, NO_BREAK_SPACE, 2) == 0) {
-            span.end -= 2;
-        } else {
-            break;
-        }
-    }
-    return span;
+    return (line_cursor){.rest = text};
 }

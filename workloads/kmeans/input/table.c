@@ -2,145 +2,104 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdint.h>
 
-#include "common/decimal.h"
 #include "common/message.h"
+#include "common/number_rows.h"
 #include "kmeans/input/table_layout.h"
 
-enum { LONGEST_QUOTE = 40 };
-
 typedef struct {
-    text_span text;
-    size_t line, column; /* from 1; line 0 means no such cell */
-} cell;
-
-typedef struct {
-    const char *path;
-    table_layout layout;
-    cell first_point, first_comma; /* the first number with each decimal mark */
-    bool comma_is_decimal;         /* shown by a value that no thousands separator explains */
+    number_rows rows;
+    size_t model_line;
+    precision precision;
 } table_reader;
 
-static bool refuse(const table_reader *reader, cell where, const char *cause)
+static bool store_row(const table_reader *reader, text_chunk *chunk, number_row row,
+                      const double *values)
 {
-    size_t length = text_span_length(where.text);
-    bool cut = length > LONGEST_QUOTE;
-    return message_fail("%s: line %zu, column %zu: '%.*s%s' %s", reader->path, where.line,
-                        where.column, cut ? LONGEST_QUOTE : (int)length, where.text.start,
-                        cut ? "..." : "", cause);
-}
-
-/* With both marks in one file, one of them separates thousands, and a guess would be 1000x off. */
-static bool check_mark(table_reader *reader, cell where, decimal number)
-{
-    if (number.mark == '.' && !reader->first_point.line) {
-        reader->first_point = where;
+    size_t dims = reader->rows.columns;
+    if (row.count != dims) {
+        return text_chunk_fail(chunk,
+                               " has %zu value%s, but line %zu has %zu; "
+                               "every row needs the same number",
+                               row.count, row.count == 1 ? "" : "s", reader->model_line, dims);
     }
-    if (number.mark == ',' && !reader->first_comma.line) {
-        reader->first_comma = where;
-    }
-    reader->comma_is_decimal |= number.mark == ',' && !number.may_be_grouped;
-    if (reader->first_point.line && reader->first_comma.line) {
-        return refuse(reader, where,
-                      "mixes decimal points and commas with the numbers before it; "
-                      "use one mark, and no thousands separators");
-    }
-    return true;
-}
-
-static bool read_cell(table_reader *reader, cell where, point_set *points, size_t row)
-{
-    decimal number = decimal_parse(where.text);
-    if (text_span_length(where.text) == 0) {
-        return refuse(reader, where, "is empty; fill in the value or remove the row");
-    }
-    if (number.status == DECIMAL_INVALID) {
-        return refuse(reader, where,
-                      "is not a number; keep only numeric columns, with no units or thousands "
-                      "separators, and start a line of text with #");
-    }
-    if (number.status == DECIMAL_NOT_FINITE) {
-        return refuse(reader, where, "is not a finite number; correct it or remove the row");
-    }
-    if (points->precision == PRECISION_F32 && fabs(number.value) > FLT_MAX) {
-        return refuse(reader, where, "is too large for f32; use --precision f64");
-    }
-    if (where.column <= points->dims) {
-        point_set_put(points, row, where.column - 1, number.value);
-    }
-    return check_mark(reader, where, number);
-}
-
-static bool read_row(table_reader *reader, text_span text, size_t line, point_set *points,
-                     size_t row)
-{
-    cell where = {.line = line};
-    while (table_next_field(&text, reader->layout.separator, &where.text)) {
-        where.column++;
-        if (!read_cell(reader, where, points, row)) {
-            return false;
+    point_set point = {.dims = dims, .precision = reader->precision};
+    point.values = text_chunk_add(chunk);
+    for (size_t dim = 0; point.values && dim < dims; dim++) {
+        if (point.precision == PRECISION_F32 && fabs(values[dim]) > FLT_MAX) {
+            return number_rows_refuse(&reader->rows, chunk, row, dim + 1,
+                                      "is too large for f32; use --precision f64");
         }
+        point_set_put(&point, 0, dim, values[dim]);
     }
-    if (where.column != points->dims) {
-        return message_fail("%s: line %zu has %zu value%s, but line %zu has %zu; "
-                            "every row needs the same number",
-                            reader->path, line, where.column, where.column == 1 ? "" : "s",
-                            reader->layout.model_line, points->dims);
-    }
-    return true;
+    return point.values != NULL;
 }
 
-/* Settles the count and dimensions of `points`. */
-static bool measure(const table_reader *reader, point_set *points)
+static bool parse_points(void *context, text_chunk *chunk)
 {
-    const table_layout *layout = &reader->layout;
-    if (points->dims && points->dims != layout->columns) {
-        return message_fail("%s: line %zu has %zu values, but the command line calls for %zu",
-                            reader->path, layout->model_line, layout->columns, points->dims);
+    table_reader *reader = context;
+    byte_buffer scratch = {0};
+    double *values = (double *)byte_buffer_reserve(&scratch, reader->rows.columns * sizeof *values);
+    bool ok = values || text_chunk_fail(chunk, " does not fit in memory");
+    for (number_row row = {.count = 1}; ok && row.count && chunk->count < chunk->room;) {
+        ok = number_rows_next(&reader->rows, chunk, &row, values) &&
+             (row.count == 0 || store_row(reader, chunk, row, values));
     }
-    line_cursor cursor = layout->rows;
-    text_span row;
-    size_t rows = 0;
-    while ((!points->count || rows < points->count) && table_next_row(&cursor, &row)) {
-        rows++;
-    }
-    if (rows < points->count) {
-        return message_fail("%s holds %zu points, but the command line calls for %zu", reader->path,
-                            rows, points->count);
-    }
-    points->count = rows;
-    points->dims = layout->columns;
-    return true;
+    byte_buffer_free(&scratch);
+    return ok;
 }
 
-static bool read_text(const char *path, text_span text, point_set *points)
+static bool read_rows(text_file *file, const table_layout *layout, point_set *points)
 {
-    table_reader reader = {.path = path};
-    if (!table_layout_detect(text, &reader.layout)) {
-        return message_fail("%s: no row of numbers found; write one point to a line", path);
-    }
-    if (!measure(&reader, points) || !point_set_allocate(points, "the points")) {
+    table_reader reader = {
+        .rows = {.separator = layout->separator, .columns = layout->columns},
+        .model_line = layout->model_line,
+        .precision = points->precision,
+    };
+    size_t value_size = points->precision == PRECISION_F32 ? sizeof(float) : sizeof(double);
+    text_parser parser = {
+        .parse = parse_points,
+        .context = &reader,
+        .record_size = layout->columns * value_size,
+        .most = points->count ? points->count : SIZE_MAX,
+        .stops_at_most = true,
+        .what = "the points",
+    };
+    text_records records;
+    if (!text_records_read(file, layout->rows, &parser, &records)) {
         return false;
     }
-    line_cursor cursor = reader.layout.rows;
-    text_span line;
-    for (size_t row = 0; row < points->count && table_next_row(&cursor, &line); row++) {
-        if (!read_row(&reader, line, cursor.number, points, row)) {
-            return false;
-        }
+    const char *path = file->input->path;
+    points->values = records.array;
+    if (records.count < points->count) {
+        return message_fail("%s holds %zu points, but the command line calls for %zu", path,
+                            records.count, points->count);
     }
-    if (reader.first_comma.line && !reader.comma_is_decimal && reader.layout.separator != ';') {
-        return refuse(&reader, reader.first_comma,
-                      "may have a decimal comma or a thousands separator; "
-                      "use decimal points, and no thousands separators");
-    }
-    return true;
+    points->count = records.count;
+    points->dims = layout->columns;
+    return number_rows_check_marks(&reader.rows, path, records.traits);
 }
 
-bool table_read(const char *path, point_set *points)
+static bool read_text(text_file *file, point_set *points)
+{
+    const char *path = file->input->path;
+    table_layout layout;
+    if (!table_layout_detect(text_file_head(file), &layout)) {
+        return message_fail("%s: no row of numbers found; write one point to a line", path);
+    }
+    if (points->dims && points->dims != layout.columns) {
+        return message_fail("%s: line %zu has %zu values, but the command line calls for %zu", path,
+                            layout.model_line, layout.columns, points->dims);
+    }
+    return read_rows(file, &layout, points);
+}
+
+bool table_read(input_file *input, point_set *points)
 {
     text_file file;
-    bool ok = text_file_load(&file, path) && read_text(path, file.text, points);
+    bool ok =
+        text_file_open(&file, input) && number_rows_load_head(&file, 1) && read_text(&file, points);
     text_file_free(&file);
     return ok;
 }

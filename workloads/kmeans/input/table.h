@@ -1,12 +1,11 @@
-/* Reads points from a text or CSV file, one to a line. docs/workload-files.md lists the accepted forms. */
+/* Reads points from text or CSV, one to a line. */
 #ifndef WORKLOADS_KMEANS_INPUT_TABLE_H
 #define WORKLOADS_KMEANS_INPUT_TABLE_H
 
+#include "common/input_file.h"
 #include "kmeans/point_set.h"
 
-/* On entry `points` has a precision, the number of leading rows to read (0 for all) and the
- * number of columns to insist on (0 for any). Returns false after a message with the line and the
- * cause. Call point_set_free() in either case. */
-bool table_read(const char *path, point_set *points);
+/* The contract is that of point_file_read(). */
+bool table_read(input_file *input, point_set *points);
 
 #endif

@@ -1,0 +1,131 @@
+#include "common/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/message.h"
+
+enum { BLOCK_BYTES = 1 << 20, MOST_ATTEMPTS = 100, NEW_FILE_MODE = 0666 };
+
+/* The functions that return an int give an errno value, or 0. */
+
+static int write_fully(int descriptor, const char *at, const char *end)
+{
+    while (at < end) {
+        ssize_t count = write(descriptor, at, (size_t)(end - at));
+        if (count < 0 && errno != EINTR) {
+            return errno;
+        }
+        at += count > 0 ? count : 0;
+    }
+    return 0;
+}
+
+static int write_text(int descriptor, const output_text *text)
+{
+    const char *heading = text->heading ? text->heading : "";
+    atomic_int error = write_fully(descriptor, heading, heading + strlen(heading));
+    size_t step = BLOCK_BYTES / text->longest_item + 1;
+#pragma omp parallel
+    {
+        char *block = malloc(step * text->longest_item);
+#pragma omp for ordered schedule(dynamic)
+        for (size_t first = 0; first < text->items; first += step) {
+            size_t last = text->items - first < step ? text->items : first + step;
+            char *end = block && !error ? text->print(text->context, first, last, block) : NULL;
+#pragma omp ordered
+            if (!error) {
+                error = end ? write_fully(descriptor, block, end) : ENOMEM;
+            }
+        }
+        free(block);
+    }
+    return error;
+}
+
+static int write_and_close(int descriptor, const output_text *text)
+{
+    int error = write_text(descriptor, text);
+    return close(descriptor) != 0 && !error ? errno : error;
+}
+
+/* Creates a file in the directory of `path`. Returns its descriptor, or -1 with errno set. The
+ * caller frees `name` in either case. */
+static int create_beside(const char *path, mode_t mode, char **name)
+{
+    const char *slash = strrchr(path, '/');
+    int directory_length = slash ? (int)(slash + 1 - path) : 0;
+    for (int attempt = 0;; attempt++) {
+        if (asprintf(name, "%.*sunfinished-%d-%d", directory_length, path, getpid(), attempt) < 0) {
+            *name = NULL;
+            return -1;
+        }
+        int descriptor = open(*name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor >= 0 || errno != EEXIST || attempt == MOST_ATTEMPTS) {
+            return descriptor;
+        }
+        free(*name);
+    }
+}
+
+static int replace(const char *path, const struct stat *old, const output_text *text)
+{
+    mode_t mode = old ? old->st_mode & ACCESSPERMS : NEW_FILE_MODE;
+    char *draft = NULL;
+    int descriptor = create_beside(path, mode, &draft);
+    int error = errno;
+    if (descriptor >= 0) {
+        if (old) {
+            /* Undoes the umask. Some file systems have no permissions, and refuse. */
+            fchmod(descriptor, mode);
+        }
+        error = write_and_close(descriptor, text);
+        error = !error && rename(draft, path) != 0 ? errno : error;
+        if (error) {
+            unlink(draft);
+        }
+    }
+    free(draft);
+    return error;
+}
+
+/* As with /dev/stdout under a redirection. A new file in its place would lose all that is printed.
+ */
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+           output.st_ino == file->st_ino;
+}
+
+static int write_anywhere(const char *path, const output_text *text)
+{
+    struct stat old;
+    if (lstat(path, &old) != 0) {
+        return errno == ENOENT ? replace(path, NULL, text) : errno;
+    }
+    bool exists = stat(path, &old) == 0;
+    if (exists && is_standard_output(&old)) {
+        return fflush(stdout) != 0 ? errno : write_text(STDOUT_FILENO, text);
+    }
+    if (!exists || !S_ISREG(old.st_mode)) {
+        int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, NEW_FILE_MODE);
+        return descriptor < 0 ? errno : write_and_close(descriptor, text);
+    }
+    char *target = access(path, W_OK) == 0 ? realpath(path, NULL) : NULL;
+    int error = target ? replace(target, &old, text) : errno;
+    free(target);
+    return error;
+}
+
+bool output_file_write(const char *path, const output_text *text)
+{
+    int error = write_anywhere(path, text);
+    return !error || message_fail("cannot write %s: %s", path, strerror(error));
+}

@@ -1,0 +1,21 @@
+/* Writes a text file whose lines are formatted in parallel. */
+#ifndef WORKLOADS_COMMON_OUTPUT_FILE_H
+#define WORKLOADS_COMMON_OUTPUT_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *heading; /* or NULL */
+    size_t items;
+    size_t longest_item; /* in bytes */
+    /* Writes the items from `first` to before `last`, and returns the end. Runs on any thread. */
+    char *(*print)(const void *context, size_t first, size_t last, char *out);
+    const void *context;
+} output_text;
+
+/* An old file is replaced only once the new one is whole, and hands on its permissions. A link is
+ * followed, and a pipe or device is written to directly. Returns false after a message. */
+bool output_file_write(const char *path, const output_text *text);
+
+#endif
