@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "common/vector_path.h"
 #include "kmeans/point_set.h"
 
 typedef struct {
@@ -17,5 +18,9 @@ typedef struct {
 typedef bool kmeans_kernel(const point_set *points, size_t iterations, clustering *result);
 
 kmeans_kernel kmeans_plain_f64, kmeans_plain_f32;
+
+/* The same for either precision, on a path that this CPU runs. It may rearrange the points, which
+ * are then of no further use; the labels keep the original order. */
+bool kmeans_tuned(point_set *points, size_t iterations, vector_path path, clustering *result);
 
 #endif

@@ -51,7 +51,16 @@ static bool prepare(const kmeans_options *options, const point_set *points, clus
                              stream_for(options, SEED_START));
 }
 
-static bool cluster(const kmeans_options *options, const point_set *points, clustering *result)
+static bool run_kernel(const kmeans_options *options, point_set *points, clustering *result)
+{
+    if (options->kernel == KERNEL_TUNED) {
+        return kmeans_tuned(points, options->iterations, options->path, result);
+    }
+    kmeans_kernel *plain = points->precision == PRECISION_F32 ? kmeans_plain_f32 : kmeans_plain_f64;
+    return plain(points, options->iterations, result);
+}
+
+static bool cluster(const kmeans_options *options, point_set *points, clustering *result)
 {
     if (!options->json) {
         printf("Executing k-means with %zu iterations with %zu points and %zu centroids...\n",
@@ -59,7 +68,7 @@ static bool cluster(const kmeans_options *options, const point_set *points, clus
         fflush(stdout);
     }
     double began = omp_get_wtime();
-    if (!options->kernel(points, options->iterations, result)) {
+    if (!run_kernel(options, points, result)) {
         return false;
     }
     double seconds = omp_get_wtime() - began;

@@ -22,6 +22,7 @@ typedef enum {
     OPTION_LABELS,
     OPTION_OUTPUT,
     OPTION_KERNEL,
+    OPTION_SIMD,
     OPTION_THREADS,
     OPTION_JSON,
     OPTION_HELP,
@@ -42,15 +43,11 @@ static const struct {
     [OPTION_PRECISION] = {"--precision", "f64|f32", "type of coordinates and distances"},
     [OPTION_LABELS] = {"--labels", "FILE", "write each point's cluster, from 0"},
     [OPTION_OUTPUT] = {"--output", "FILE", "write the final centroids as CSV"},
-    [OPTION_KERNEL] = {"--kernel", "plain", "implementation to run"},
+    [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run"},
+    [OPTION_SIMD] = {"--simd", "PATH", "for tuned: auto|portable|neon|avx2|avx512"},
     [OPTION_THREADS] = {"--threads", "N", "number of threads (OpenMP's choice)"},
     [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else"},
     [OPTION_HELP] = {"--help", NULL, "print this text"},
-};
-
-/* In the order of the choices of --kernel. */
-static kmeans_kernel *const kernels[][PRECISION_COUNT] = {
-    {[PRECISION_F64] = kmeans_plain_f64, [PRECISION_F32] = kmeans_plain_f32},
 };
 
 /* The text after each option: NULL if the option is absent, empty for a flag. */
@@ -157,10 +154,6 @@ static bool parse_named_form(kmeans_options *options, const given_options *given
 
 static bool choose_kernel(kmeans_options *options, const given_options *given)
 {
-    const char *name = given->text[OPTION_KERNEL];
-    if (name && strcmp(name, "tuned") == 0) {
-        return message_fail("this version has no tuned kernel; use --kernel plain");
-    }
     size_t kernel = 0;
     size_t type = 0;
     if (!take_choice(given, OPTION_KERNEL, &kernel) ||
@@ -168,8 +161,9 @@ static bool choose_kernel(kmeans_options *options, const given_options *given)
         return false;
     }
     options->precision = (precision)type;
-    options->kernel = kernels[kernel][type];
-    return true;
+    options->kernel = (kernel_choice)kernel;
+    const char *path = given->text[OPTION_SIMD];
+    return argument_vector_path("--simd", path ? path : "auto", &options->path);
 }
 
 bool options_parse(kmeans_options *options, int argc, char **argv)

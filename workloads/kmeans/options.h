@@ -8,6 +8,8 @@
 #include "kmeans/kernel.h"
 #include "kmeans/start.h"
 
+typedef enum { KERNEL_TUNED, KERNEL_PLAIN } kernel_choice;
+
 typedef struct {
     const char *input;   /* NULL to generate points */
     size_t points, dims; /* with an input, 0 leaves it to the file */
@@ -17,7 +19,8 @@ typedef struct {
     start_method start;
     distribution distribution;
     precision precision;
-    kmeans_kernel *kernel;       /* for that precision */
+    kernel_choice kernel;
+    vector_path path;
     const char *labels, *output; /* NULL if not wanted */
     bool json;
     bool help; /* if set, the other fields mean nothing */
