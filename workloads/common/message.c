@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 bool message_fail(const char *format, ...)
 {
@@ -13,4 +14,10 @@ bool message_fail(const char *format, ...)
     fputc('\n', stderr);
     va_end(arguments);
     return false;
+}
+
+bool message_flush_output(void)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           message_fail("cannot write to standard output: %s", strerror(errno));
 }

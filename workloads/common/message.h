@@ -9,4 +9,7 @@ enum { EXIT_USAGE = 2 };
 /* Returns false, for `return message_fail(...)`. */
 __attribute__((format(printf, 1, 2))) bool message_fail(const char *format, ...);
 
+/* Returns false after a message if anything written to stdout was lost. */
+bool message_flush_output(void);
+
 #endif

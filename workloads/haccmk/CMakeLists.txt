@@ -1,0 +1,21 @@
+add_library(haccmk_kernels STATIC force.c particles.c plain.c)
+target_compile_definitions(haccmk_kernels PRIVATE HAVE_SIMD_KERNELS)
+target_link_libraries(haccmk_kernels PUBLIC workload_common)
+add_vector_paths(haccmk_kernels haccmk_simd SOURCES simd/kernels.c
+                 OPTIONS -ffp-contract=fast -fno-math-errno)
+
+add_executable(loopscope-haccmk main.c options.c ranks.c sweep.c)
+target_link_libraries(loopscope-haccmk PRIVATE haccmk_kernels)
+if(LOOPSCOPE_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(LOOPSCOPE_MPI AND MPI_C_FOUND)
+  target_compile_definitions(loopscope-haccmk PRIVATE HAVE_MPI)
+  target_link_libraries(loopscope-haccmk PRIVATE MPI::MPI_C)
+endif()
+
+add_executable(haccmk-forces ${PROJECT_SOURCE_DIR}/tests/programs/haccmk_forces.c)
+target_link_libraries(haccmk-forces PRIVATE haccmk_kernels)
+if(NOT LOOPSCOPE_TESTS)
+  set_target_properties(haccmk-forces PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
