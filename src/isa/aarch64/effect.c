@@ -264,6 +264,8 @@ static void describe_control(uint32_t word, const instruction *decoded, effect *
         result->condition = CONDITIONS[field(word, 3, 0)];
     } else if (decoded->control == CONTROL_BRANCH) { /* cbz, tbz */
         compare(result, zero_or_register(word, 0), operand_constant(0));
+    } else if (matches(word, 0xffe0001f, 0xd4000001)) { /* svc */
+        result->written = register_bit(0);
     } else if (matches(word, 0xfff00000, 0xd5300000)) { /* mrs */
         result->written = register_bit(zero_or_register(word, 0));
     }
