@@ -47,7 +47,10 @@ static input_claim read_fully(const input_file *file, size_t offset, char *into,
 
 bool input_file_open(input_file *file, const char *path)
 {
-    *file = (input_file){.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    /* Another user's pipe, as under sudo, can be read but not opened again. */
+    bool is_stdin = strcmp(path, "/dev/stdin") == 0;
+    *file = (input_file){.path = path};
+    file->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0) {
         return input_file_fail(file, errno);

@@ -12,8 +12,8 @@
 #define READ_SIZE(normal, fuzzing) ((size_t)(normal))
 #endif
 
-/* A thread's share at a time. It stays in the second-level cache while it is parsed. */
-#define READ_CHUNK_BYTES READ_SIZE(256 << 10, 24)
+/* A thread's share at a time: it stays in the cache, yet takes long beside a wait for its turn. */
+#define READ_CHUNK_BYTES READ_SIZE(512 << 10, 32)
 
 /* The memory that the contents of a file may take. A tenth is left for the system, so that an
  * endless pipe meets a message. */

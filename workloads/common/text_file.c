@@ -10,7 +10,7 @@
 
 #define UTF8_MARK "\xEF\xBB\xBF"
 
-/* How much is read at a time in search of a line's end. */
+/* How much is read at first in search of a line's end. */
 #define STEP_BYTES READ_SIZE(512, 6)
 #define LONGEST_LINE_BYTES ((size_t)1 << 30)
 #define LONGEST_HEAD_BYTES ((size_t)1 << 31)
@@ -56,17 +56,18 @@ static text_fault finish_line(text_file *file, text_piece *piece)
 {
     byte_buffer *raw = &piece->raw;
     size_t cut = raw->size;
-    while (!find_cut(file, raw, &cut)) {
+    for (size_t wanted = STEP_BYTES; !find_cut(file, raw, &cut);
+         wanted *= wanted < READ_CHUNK_BYTES / 4 ? 2 : 1) {
         if (raw->size > LONGEST_LINE_BYTES) {
             return TEXT_ENDLESS_LINE;
         }
-        char *room = byte_buffer_reserve(raw, STEP_BYTES);
+        char *room = byte_buffer_reserve(raw, wanted);
         if (!room) {
             return unreadable(piece, ENOMEM);
         }
-        input_claim step = input_file_read(file->input, room, STEP_BYTES);
+        input_claim step = input_file_read(file->input, room, wanted);
         raw->size += step.size;
-        if (step.error || step.size < STEP_BYTES) {
+        if (step.error || step.size < wanted) {
             file->ended = true;
             return unreadable(piece, step.error);
         }

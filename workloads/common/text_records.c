@@ -10,6 +10,9 @@
 #include "common/message.h"
 #include "common/slab_list.h"
 
+/* Turns share this many signals, so that passing one wakes the next thread and not all of them. */
+enum { TURN_SIGNALS = 256 };
+
 typedef struct {
     const text_parser *parser;
     atomic_bool stopped;
@@ -20,7 +23,7 @@ typedef struct {
     size_t claimed;
 
     pthread_mutex_t turn_lock; /* guards `accepted`; the thread whose turn it is owns the rest */
-    pthread_cond_t turn_passed;
+    pthread_cond_t turn_came[TURN_SIGNALS];
     size_t accepted;
     text_records *records;
     slab_list slabs;
@@ -114,7 +117,7 @@ static void await_turn(pipeline *line, size_t turn)
 {
     pthread_mutex_lock(&line->turn_lock);
     while (line->accepted != turn) {
-        pthread_cond_wait(&line->turn_passed, &line->turn_lock);
+        pthread_cond_wait(&line->turn_came[turn % TURN_SIGNALS], &line->turn_lock);
     }
     pthread_mutex_unlock(&line->turn_lock);
 }
@@ -122,9 +125,9 @@ static void await_turn(pipeline *line, size_t turn)
 static void pass_turn(pipeline *line)
 {
     pthread_mutex_lock(&line->turn_lock);
-    line->accepted++;
+    size_t next = ++line->accepted;
     pthread_mutex_unlock(&line->turn_lock);
-    pthread_cond_broadcast(&line->turn_passed);
+    pthread_cond_broadcast(&line->turn_came[next % TURN_SIGNALS]);
 }
 
 static void work(pipeline *line)
@@ -164,9 +167,11 @@ bool text_records_read(text_file *file, line_cursor start, const text_parser *pa
         .file = file,
         .head_rest = start.rest,
         .turn_lock = PTHREAD_MUTEX_INITIALIZER,
-        .turn_passed = PTHREAD_COND_INITIALIZER,
         .records = records,
     };
+    for (size_t i = 0; i < TURN_SIGNALS; i++) {
+        line.turn_came[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    }
     if (slab_list_start(&line.slabs, parser->what)) {
 #pragma omp parallel
         work(&line);

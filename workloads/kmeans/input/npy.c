@@ -217,5 +217,9 @@ bool npy_read(input_file *input, point_set *points)
     }
     points->count = points->count ? points->count : header.rows;
     points->dims = header.columns;
+    if (points->count * points->dims > read_most_bytes() / sizeof(float)) {
+        return message_fail("%s: not enough memory for the %zu x %zu values of the array",
+                            input->path, points->count, points->dims);
+    }
     return point_set_allocate(points, "the points") && read_values(input, &header, points);
 }

@@ -151,13 +151,14 @@ static bool parse_banner(const header_reader *reader, text_span line, matrix_hea
     return true;
 }
 
-/* Finds the next row that holds a number, and leaves the cursor before it: past any column names.
- */
+/* Finds the next row with a number, if only a damaged one, and moves the cursor past any column
+ * names above it. */
 static bool peek_numbers(line_cursor *cursor, text_span *row)
 {
     line_cursor ahead = *cursor;
     for (size_t seen = 0; seen < MOST_HEADER_ROWS && fields_next_row(&ahead, row); seen++) {
-        if (!is_comment(*row) && fields_best_census(*row).numbers > 0) {
+        if (!is_comment(*row) &&
+            (strchr("0123456789+-.", *row->start) || fields_best_census(*row).numbers > 0)) {
             return true;
         }
         *cursor = ahead;
