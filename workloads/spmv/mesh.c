@@ -82,7 +82,8 @@ static bool number_nodes(uint32_t *number, size_t side, mesh_numbering numbering
 /* Each array may fit by itself when they do not fit together, and the run would be killed. */
 static bool whole_run_fits(const csr_matrix *matrix)
 {
-    enum { BYTES_PER_ENTRY = 2 * (sizeof(double) + sizeof(uint32_t)) };
+    /* Two copies of a value and its column, and a share of what each row needs. */
+    enum { BYTES_PER_ENTRY = 2 * (sizeof(double) + sizeof(uint32_t)) + 4 };
     void *untouched = memory_array(matrix->nnz, 1, BYTES_PER_ENTRY, "this mesh and its layout");
     bool fits = untouched != NULL;
     free(untouched);

@@ -1,11 +1,10 @@
 #include "spmv/options.h"
 
 #include <getopt.h>
-#include <limits.h>
-#include <string.h>
 
 #include "common/arguments.h"
 #include "common/message.h"
+#include "common/option_table.h"
 
 enum { DEFAULT_REPETITIONS = 100, MOST_REPETITIONS = 100000000 };
 
@@ -26,22 +25,19 @@ typedef enum {
 } option_id;
 
 /* A list of choices is in the order of its enum, with the default first. */
-static const struct {
-    char letter;
-    const char *name, *value, *help;
-} option_table[OPTION_COUNT] = {
-    [OPTION_FILE] = {'f', "--file", "FILE", "read a Matrix Market or matlab text file"},
-    [OPTION_MESH] = {0, "--mesh", "SIDE", "generate a mesh of SIDE^3 nodes"},
-    [OPTION_NUMBERING] = {0, "--numbering", "hierarchical|lexicographic", "order of the nodes"},
-    [OPTION_REPETITIONS] = {'r', "--repetitions", "N", "number of timed products (100)"},
-    [OPTION_X] = {0, "--x", "random|mod7", "the vector; mod7 is 1, 2, ... 7, 1, ..."},
-    [OPTION_WRITE] = {0, "--write", "FILE", "save the matrix: .mtx, or else matlab"},
-    [OPTION_KERNEL] = {0, "--kernel", "tuned|plain", "implementation to run"},
-    [OPTION_FORMAT] = {'m', "--format", "csr|ep", "run plain, on CSR or ELLPACK"},
-    [OPTION_SIMD] = {0, "--simd", "auto|portable|neon|avx2|avx512", "instructions for tuned"},
-    [OPTION_THREADS] = {'t', "--threads", "N", "number of threads (OpenMP's choice)"},
-    [OPTION_JSON] = {0, "--json", NULL, "print one JSON object and nothing else"},
-    [OPTION_HELP] = {'h', "--help", NULL, "print this text"},
+static const option_entry option_table[OPTION_COUNT] = {
+    [OPTION_FILE] = {"--file", "FILE", "read a Matrix Market or matlab text file", 'f'},
+    [OPTION_MESH] = {"--mesh", "SIDE", "generate a mesh of SIDE^3 nodes"},
+    [OPTION_NUMBERING] = {"--numbering", "hierarchical|lexicographic", "order of the nodes"},
+    [OPTION_REPETITIONS] = {"--repetitions", "N", "number of timed products (100)", 'r'},
+    [OPTION_X] = {"--x", "random|mod7", "the vector; mod7 is 1, 2, ... 7, 1, ..."},
+    [OPTION_WRITE] = {"--write", "FILE", "save the matrix: .mtx, or else matlab"},
+    [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run"},
+    [OPTION_FORMAT] = {"--format", "csr|ep", "run plain, on CSR or ELLPACK", 'm'},
+    [OPTION_SIMD] = {"--simd", "auto|portable|neon|avx2|avx512", "instructions for tuned"},
+    [OPTION_THREADS] = {"--threads", "N", "number of threads (OpenMP's choice)", 't'},
+    [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else"},
+    [OPTION_HELP] = {"--help", NULL, "print this text", 'h'},
 };
 
 /* The text after each option: NULL if the option is absent, empty for a flag. */
@@ -55,40 +51,7 @@ void options_print_help(FILE *out)
           "Multiplies a sparse matrix by a vector, checks the result and times the product.\n"
           "In a list of choices the first is the default.\n\n",
           out);
-    for (size_t id = 0; id < OPTION_COUNT; id++) {
-        const char *name = option_table[id].name;
-        const char *value = option_table[id].value;
-        fprintf(out, option_table[id].letter ? "  -%c," : "     ", option_table[id].letter);
-        fprintf(out, " %s %-*s %s\n", name, 37 - (int)strlen(name), value ? value : "",
-                option_table[id].help);
-    }
-}
-
-/* What getopt returns for an option: its letter, or a number above every character. */
-static int code_of(int id)
-{
-    return option_table[id].letter ? option_table[id].letter : UCHAR_MAX + 1 + id;
-}
-
-static bool collect(given_options *given, int argc, char **argv)
-{
-    struct option names[OPTION_COUNT + 1] = {0};
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        names[id] = (struct option){option_table[id].name + 2, option_table[id].value != NULL, NULL,
-                                    code_of(id)};
-    }
-    for (int code; (code = getopt_long(argc, argv, "f:r:m:t:h", names, NULL)) != -1;) {
-        int id = 0;
-        while (id < OPTION_COUNT && code_of(id) != code) {
-            id++;
-        }
-        if (id == OPTION_COUNT) {
-            return message_fail("--help lists the options");
-        }
-        given->text[id] = optarg ? optarg : "";
-    }
-    return optind == argc ||
-           message_fail("unexpected argument '%s'; a file goes after -f", argv[optind]);
+    option_table_print(option_table, OPTION_COUNT, out);
 }
 
 static bool take_count(const given_options *given, option_id id, size_t most, size_t *value)
@@ -142,8 +105,11 @@ static bool choose_kernel(spmv_options *options, const given_options *given)
 bool options_parse(spmv_options *options, int argc, char **argv)
 {
     given_options given = {0};
-    if (!collect(&given, argc, argv)) {
+    if (!option_table_parse(option_table, OPTION_COUNT, argc, argv, given.text)) {
         return false;
+    }
+    if (optind < argc) {
+        return message_fail("unexpected argument '%s'; a file goes after -f", argv[optind]);
     }
     *options = (spmv_options){
         .input = given.text[OPTION_FILE],

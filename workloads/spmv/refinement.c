@@ -172,8 +172,9 @@ bool refinement_number_nodes(uint32_t *number, size_t side)
         mesh.cubes = (mesh.cubes + 1) / 2;
     }
     mesh.roots = ROOTS_PER_CUBE * mesh.cubes * mesh.cubes * mesh.cubes;
-    mesh.owner = memory_array(side * side, side, sizeof *mesh.owner, "the numbering");
-    if (mesh.owner) {
+    void *owner = memory_array(side * side, side, sizeof *mesh.owner, "the numbering");
+    mesh.owner = owner;
+    if (owner) {
         mesh.next = memory_array(mesh.levels, mesh.roots, sizeof *mesh.next, "the numbering");
     }
     bool ok = mesh.next != NULL;
@@ -181,6 +182,6 @@ bool refinement_number_nodes(uint32_t *number, size_t side)
         number_all_nodes(&mesh);
     }
     free(mesh.next);
-    free((void *)mesh.owner);
+    free(owner);
     return ok;
 }

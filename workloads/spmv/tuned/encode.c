@@ -4,24 +4,22 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "spmv/tuned/column_set.h"
 
 /* At least this many of every SLICE_ROWS values are entries and not padding. A band pays sooner
  * than it seems, since it has no slots. */
 enum { LEAST_FILL = 6 };
 
-enum { TABLE_BITS = 17, TABLE_SIZE = 1 << TABLE_BITS };
-_Static_assert(TABLE_SIZE >= 2 * STAGE_SLOTS, "the table must stay half empty");
-
 typedef struct {
     const csr_matrix *matrix;
-    double *value; /* the unused ends of the arrays */
+    value_lines values; /* the unused ends of the arrays */
     uint32_t *wide;
     uint16_t *narrow;
     row_block *block; /* being written */
     size_t waiting_count;
     uint16_t waiting[BLOCK_MOST_ROWS]; /* rows that are neither in a band nor long */
     uint16_t sorted[BLOCK_MOST_ROWS];
-    uint16_t slot_table[TABLE_SIZE]; /* a hash table of slots by column; 0 where empty */
+    column_set columns;
 } encoder;
 
 size_t rows_cost(const csr_matrix *matrix, size_t begin, size_t end)
@@ -48,6 +46,11 @@ size_t rows_cut(const csr_matrix *matrix, size_t begin, size_t end, size_t part,
     return begin + low * SLICE_ROWS;
 }
 
+static double unlike_padding(double value)
+{
+    return value == 0 ? -0.0 : value;
+}
+
 /* The column at which the next diagonal crosses the band's first row. It may be negative. */
 static int64_t next_diagonal(const csr_matrix *matrix, const size_t *next, const size_t *end)
 {
@@ -67,25 +70,23 @@ static bool try_band(encoder *e, size_t row)
     size_t next[SLICE_ROWS];
     memcpy(next, matrix->row_start + row, sizeof next);
     size_t most = (end[SLICE_ROWS - 1] - next[0]) / LEAST_FILL;
+    value_lines values = e->values;
     size_t count = 0;
     for (int64_t start; (start = next_diagonal(matrix, next, end)) != INT64_MAX; count++) {
         if (count == most || start < 0 || (size_t)start + SLICE_ROWS > matrix->cols) {
             return false;
         }
         e->wide[2 + count] = (uint32_t)start;
+        double *line = value_lines_take(&values);
         for (int64_t lane = 0; lane < SLICE_ROWS; lane++) {
-            double value = 0;
-            if (next[lane] < end[lane] && matrix->column[next[lane]] == start + lane) {
-                value = matrix->value[next[lane]++];
-                value = value == 0 ? -0.0 : value;
-            }
-            e->value[count * SLICE_ROWS + (size_t)lane] = value;
+            bool is_entry = next[lane] < end[lane] && matrix->column[next[lane]] == start + lane;
+            line[lane] = is_entry ? unlike_padding(matrix->value[next[lane]++]) : 0;
         }
     }
     e->wide[0] = (uint32_t)(row - e->block->first_row);
     e->wide[1] = (uint32_t)count;
     e->wide += 2 + count;
-    e->value += count * SLICE_ROWS;
+    e->values = values;
     e->block->bands++;
     return true;
 }
@@ -127,67 +128,111 @@ static void sort_waiting(encoder *e)
     }
 }
 
-/* Slots are given in order of first use. The staged columns are at `e->wide`. */
-static uint16_t slot_of(encoder *e, uint32_t column)
-{
-    uint32_t place = column * 0x9e3779b1U >> (32 - TABLE_BITS);
-    while (e->slot_table[place] && e->wide[e->slot_table[place] - 1] != column) {
-        place = (place + 1) % TABLE_SIZE;
-    }
-    if (!e->slot_table[place]) {
-        e->wide[e->block->staged++] = column;
-        e->slot_table[place] = (uint16_t)e->block->staged;
-    }
-    return e->slot_table[place];
-}
-
 /* The first of `rows` is the longest. */
-static bool try_slice(encoder *e, const uint16_t *rows)
+static bool make_a_slice(const encoder *e, const uint16_t *rows)
 {
-    size_t steps = length_of(e, rows[0]);
     size_t entries = 0;
     for (size_t lane = 0; lane < SLICE_ROWS; lane++) {
         entries += length_of(e, rows[lane]);
     }
-    if (entries < steps * LEAST_FILL) {
-        return false;
-    }
-    *e->narrow++ = (uint16_t)steps;
-    memcpy(e->narrow, rows, SLICE_ROWS * sizeof *rows);
-    e->narrow += SLICE_ROWS;
-    for (size_t lane = 0; lane < SLICE_ROWS; lane++) {
-        size_t first = e->matrix->row_start[e->block->first_row + rows[lane]];
-        size_t length = length_of(e, rows[lane]);
-        for (size_t step = 0; step < steps; step++) {
-            size_t place = step * SLICE_ROWS + lane;
-            e->value[place] = step < length ? e->matrix->value[first + step] : 0;
-            e->narrow[place] = step < length ? slot_of(e, e->matrix->column[first + step]) : 0;
-        }
-    }
-    e->value += steps * SLICE_ROWS;
-    e->narrow += steps * SLICE_ROWS;
-    e->block->slices++;
-    return true;
+    return entries >= length_of(e, rows[0]) * LEAST_FILL;
 }
 
-static void encode_slices(encoder *e)
+/* Leaves the slices' rows in `sorted` and the singles in `waiting`. */
+static void choose_slices(encoder *e)
 {
     row_block *block = e->block;
     sort_waiting(e);
-    uint16_t *singles = e->waiting;
     for (size_t i = 0; i < e->waiting_count;) {
-        if (i + SLICE_ROWS <= e->waiting_count && try_slice(e, e->sorted + i)) {
+        if (i + SLICE_ROWS <= e->waiting_count && make_a_slice(e, e->sorted + i)) {
+            memmove(e->sorted + block->slices++ * SLICE_ROWS, e->sorted + i,
+                    SLICE_ROWS * sizeof *e->sorted);
             i += SLICE_ROWS;
         } else {
-            singles[block->singles++] = e->sorted[i++];
+            e->waiting[block->singles++] = e->sorted[i++];
         }
     }
-    memcpy(e->narrow, singles, block->singles * sizeof *singles);
-    e->narrow += block->singles;
-    e->wide += block->staged;
-    if (block->staged > 0) {
-        memset(e->slot_table, 0, sizeof e->slot_table);
+}
+
+/* A stage pays where the entries share elements of x, or at least its cache lines. */
+static bool stage_pays(const uint32_t *columns, size_t count, size_t entries)
+{
+    enum { PER_LINE = CACHE_LINE_BYTES / sizeof(double) };
+    size_t lines = 0;
+    for (size_t i = 1; i < count; i++) {
+        lines += columns[i] / PER_LINE != columns[i - 1] / PER_LINE;
     }
+    return count + lines < entries;
+}
+
+/* Puts the slices' columns in the set and returns their number. */
+static size_t gather_columns(encoder *e, size_t *entries)
+{
+    const size_t *row_start = e->matrix->row_start + e->block->first_row;
+    for (size_t i = 0; i < e->block->slices * SLICE_ROWS; i++) {
+        size_t end = row_start[e->sorted[i] + 1];
+        for (size_t k = row_start[e->sorted[i]]; k < end; k++) {
+            column_set_add(&e->columns, e->matrix->column[k]);
+        }
+        *entries += length_of(e, e->sorted[i]);
+    }
+    return *entries > 0 ? column_set_list(&e->columns, e->wide) : 0;
+}
+
+static void encode_step(encoder *e, const uint16_t *rows, size_t step)
+{
+    const size_t *row_start = e->matrix->row_start + e->block->first_row;
+    double values[SLICE_ROWS] = {0};
+    uint32_t columns[SLICE_ROWS] = {0};
+    /* The rows that have ended are the last ones. */
+    size_t lanes = 0;
+    for (; lanes < SLICE_ROWS && step < length_of(e, rows[lanes]); lanes++) {
+        values[lanes] = unlike_padding(e->matrix->value[row_start[rows[lanes]] + step]);
+        columns[lanes] = e->matrix->column[row_start[rows[lanes]] + step];
+    }
+    if (e->block->staged == 0) {
+        memcpy(e->wide, columns, sizeof columns);
+        memcpy(e->wide + SLICE_ROWS, values, sizeof values);
+        e->wide += SCATTERED_STEP_WORDS;
+        return;
+    }
+    memcpy(value_lines_take(&e->values), values, sizeof values);
+    for (size_t lane = 0; lane < SLICE_ROWS; lane++) {
+        *e->narrow++ =
+            lane < lanes ? (uint16_t)(1 + column_set_place(&e->columns, columns[lane])) : 0;
+    }
+}
+
+static void encode_slice(encoder *e, const uint16_t *rows)
+{
+    size_t steps = length_of(e, rows[0]);
+    *e->narrow++ = (uint16_t)steps;
+    memcpy(e->narrow, rows, SLICE_ROWS * sizeof *rows);
+    e->narrow += SLICE_ROWS;
+    for (size_t step = 0; step < steps; step++) {
+        encode_step(e, rows, step);
+    }
+}
+
+static void encode_waiting(encoder *e)
+{
+    row_block *block = e->block;
+    choose_slices(e);
+    const uint32_t *stage = e->wide;
+    size_t entries = 0;
+    size_t count = gather_columns(e, &entries);
+    if (stage_pays(stage, count, entries)) {
+        block->staged = count;
+        e->wide += count;
+    } else {
+        column_set_clear(&e->columns, stage, count);
+    }
+    for (size_t slice = 0; slice < block->slices; slice++) {
+        encode_slice(e, e->sorted + slice * SLICE_ROWS);
+    }
+    column_set_clear(&e->columns, stage, block->staged);
+    memcpy(e->narrow, e->waiting, block->singles * sizeof *e->waiting);
+    e->narrow += block->singles;
 }
 
 /* Room for the worst case. What stays unused is never touched, and so takes no memory. */
@@ -195,23 +240,27 @@ static row_block *allocate_arrays(encoder *e, size_t blocks, size_t begin, size_
 {
     size_t rows = end - begin;
     size_t entries = e->matrix->row_start[end] - e->matrix->row_start[begin];
-    size_t padded = entries * SLICE_ROWS / LEAST_FILL + PREFETCH_ROOM;
+    /* An odd number of lines keeps the streams in different sets of the caches. */
+    size_t stream = ((entries / LEAST_FILL / STREAMS + 1) | 1) * SLICE_ROWS;
+    size_t padded = stream * STREAMS;
     size_t lines = (blocks * sizeof(row_block) + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
     size_t value_at = lines * CACHE_LINE_BYTES;
-    size_t wide_at = value_at + padded * sizeof *e->value;
-    size_t narrow_at = wide_at + (entries + rows + PREFETCH_ROOM) * sizeof *e->wide;
+    size_t wide_at = value_at + padded * sizeof(double);
+    size_t words = padded * (1 + WORDS_PER_VALUE) + rows + PREFETCH_ROOM;
+    size_t narrow_at = wide_at + words * sizeof *e->wide;
     size_t bytes = narrow_at + (padded + 2 * rows) * sizeof *e->narrow;
     char *storage = memory_array(bytes, 1, 1, "the tuned layout");
     if (storage) {
-        e->value = (double *)(storage + value_at);
+        for (size_t i = 0; i < STREAMS; i++) {
+            e->values.next[i] = (double *)(storage + value_at) + i * stream;
+        }
         e->wide = (uint32_t *)(storage + wide_at);
         e->narrow = (uint16_t *)(storage + narrow_at);
     }
     return (row_block *)storage;
 }
 
-bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, size_t end,
-                   size_t block_cost)
+bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, size_t end)
 {
     *list = (block_list){0};
     encoder *e = memory_array(1, 1, sizeof *e, "the tuned layout");
@@ -219,19 +268,24 @@ bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, siz
         return false;
     }
     e->matrix = matrix;
-    memset(e->slot_table, 0, sizeof e->slot_table);
-    size_t parts = (rows_cost(matrix, begin, end) + block_cost - 1) / block_cost;
-    list->blocks = allocate_arrays(e, parts, begin, end);
+    size_t parts = (rows_cost(matrix, begin, end) + BLOCK_COST - 1) / BLOCK_COST;
+    if (column_set_init(&e->columns, matrix->cols)) {
+        list->blocks = allocate_arrays(e, parts, begin, end);
+    }
     for (size_t part = 0, row = begin; list->blocks && part < parts; part++) {
         size_t next = rows_cut(matrix, begin, end, part + 1, parts);
         if (next > row) {
             e->block = &list->blocks[list->count++];
-            *e->block = (row_block){row, .value = e->value, .wide = e->wide, .narrow = e->narrow};
+            *e->block = (row_block){row, .values = e->values, .wide = e->wide, .narrow = e->narrow};
             encode_bands(e, next);
-            encode_slices(e);
+            encode_waiting(e);
         }
         row = next;
     }
+    if (list->blocks) {
+        memset(e->wide, 0, PREFETCH_ROOM * sizeof *e->wide);
+    }
+    column_set_free(&e->columns);
     free(e);
     return list->blocks != NULL;
 }

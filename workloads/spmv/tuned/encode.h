@@ -16,9 +16,7 @@ typedef struct {
     row_block *blocks; /* one allocation with all that they point to; release it with free() */
 } block_list;
 
-/* Blocks for the rows from `begin` up to `end`, none costing much above `block_cost`, which is at
- * most BLOCK_COST. Returns false after a message. */
-bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, size_t end,
-                   size_t block_cost);
+/* Blocks for the rows from `begin` up to `end`. Returns false after a message. */
+bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, size_t end);
 
 #endif

@@ -24,22 +24,33 @@
     }
 #endif
 
-#ifndef PV
-#define PV 256
-#endif
-#ifndef PH
-#define PH 3
-#endif
-enum { VECTORS = SLICE_ROWS / LANES, VALUES_AHEAD = PV, SLOTS_AHEAD = 512 };
+/* Prefetch distances: in values of one stream, and in slots of the stage. */
+enum { VALUES_AHEAD = 64, SLOTS_AHEAD = 128 };
+_Static_assert(SLOTS_AHEAD <= (int)PREFETCH_ROOM, "filling the stage reads that far ahead");
+
+enum { VECTORS = SLICE_ROWS / LANES };
 
 typedef double vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t vector_bits __attribute__((vector_size(sizeof(vector))));
 
-static inline vector load(const double *from)
+static inline vector load(const void *from)
 {
     vector v;
     memcpy(&v, from, sizeof v);
     return v;
+}
+
+/* The product, with 0 where `a` is padding even if `x` is not finite. */
+static inline vector multiply_masked(vector a, vector x)
+{
+    return a * (vector)((vector_bits)x & ((vector_bits)a != 0));
+}
+
+static inline const double *take_values(value_lines *values)
+{
+    const double *line = value_lines_take(values);
+    __builtin_prefetch(line + VALUES_AHEAD);
+    return line;
 }
 
 static double sum_entries(const csr_matrix *matrix, size_t begin, size_t end, const double *x)
@@ -64,23 +75,20 @@ static double sum_entries(const csr_matrix *matrix, size_t begin, size_t end, co
     return sum;
 }
 
-/* These take a block whose arrays begin with their part of it, and move the arrays past that. */
+/* The functions below take a block whose arrays begin with their part, and move the arrays past it.
+ */
 
-static void multiply_bands(row_block *rest, const double *x, double *y)
+static inline void multiply_bands(row_block *rest, const double *x, double *y)
 {
-    const double *value = rest->value;
-    const uint32_t *wide = rest->wide;
     for (size_t band = rest->bands; band > 0; band--) {
-        double *out = y + *wide++;
-        size_t diagonals = *wide++;
+        double *out = y + *rest->wide++;
         vector sums[VECTORS] = {0};
-        for (; diagonals > 0; diagonals--, value += SLICE_ROWS) {
-            __builtin_prefetch(value + VALUES_AHEAD, 0, PH);
-            const double *run = x + *wide++;
+        for (size_t diagonals = *rest->wide++; diagonals > 0; diagonals--) {
+            const double *value = take_values(&rest->values);
+            const double *run = x + *rest->wide++;
 #pragma GCC unroll 4
             for (size_t v = 0; v < VECTORS; v++) {
-                vector a = load(value + v * LANES);
-                sums[v] += a * (vector)((vector_bits)load(run + v * LANES) & ((vector_bits)a != 0));
+                sums[v] += multiply_masked(load(value + v * LANES), load(run + v * LANES));
             }
         }
 #pragma GCC unroll 4
@@ -88,35 +96,54 @@ static void multiply_bands(row_block *rest, const double *x, double *y)
             memcpy(out + v * LANES, &sums[v], sizeof(vector));
         }
     }
-    rest->value = value;
-    rest->wide = wide;
 }
 
-static void fill_stage(const row_block *rest, const double *x, double *stage)
+static inline void fill_stage(row_block *rest, const double *x, double *stage)
 {
     stage[0] = 0;
 #pragma GCC unroll 4
     for (size_t slot = 0; slot < rest->staged; slot++) {
+        __builtin_prefetch(x + rest->wide[slot + SLOTS_AHEAD]);
         stage[slot + 1] = x[rest->wide[slot]];
+    }
+    rest->wide += rest->staged;
+}
+
+static inline void add_staged_step(vector *sums, row_block *rest, const double *stage)
+{
+    const double *value = take_values(&rest->values);
+#pragma GCC unroll 4
+    for (size_t v = 0; v < VECTORS; v++) {
+        sums[v] += load(value + v * LANES) * (vector)GATHER(stage, rest->narrow);
+        rest->narrow += LANES;
     }
 }
 
-static void multiply_slices(row_block *rest, const double *stage, double *y)
+static inline void add_scattered_step(vector *sums, row_block *rest, const double *x)
 {
-    const double *value = rest->value;
-    const uint16_t *narrow = rest->narrow;
-    for (size_t slice = rest->slices; slice > 0; slice--) {
-        size_t steps = *narrow++;
-        const uint16_t *rows = narrow;
-        narrow += SLICE_ROWS;
-        vector sums[VECTORS] = {0};
-        for (; steps > 0; steps--, value += SLICE_ROWS, narrow += SLICE_ROWS) {
-            __builtin_prefetch(value + VALUES_AHEAD, 0, PH);
-            __builtin_prefetch(narrow + SLOTS_AHEAD, 0, PH);
 #pragma GCC unroll 4
-            for (size_t v = 0; v < VECTORS; v++) {
-                const uint16_t *slots = narrow + v * LANES;
-                sums[v] += load(value + v * LANES) * (vector)GATHER(stage, slots);
+    for (size_t v = 0; v < VECTORS; v++) {
+        const uint32_t *columns = rest->wide + v * LANES;
+        vector a = load(rest->wide + SLICE_ROWS + v * LANES * WORDS_PER_VALUE);
+        sums[v] += multiply_masked(a, (vector)GATHER(x, columns));
+    }
+    rest->wide += SCATTERED_STEP_WORDS;
+}
+
+/* `source` is the stage or x. Inlining gives each case a loop of its own. */
+__attribute__((always_inline)) static inline void multiply_slices(row_block *rest, bool is_staged,
+                                                                  const double *source, double *y)
+{
+    for (size_t slice = rest->slices; slice > 0; slice--) {
+        size_t steps = *rest->narrow++;
+        const uint16_t *rows = rest->narrow;
+        rest->narrow += SLICE_ROWS;
+        vector sums[VECTORS] = {0};
+        for (; steps > 0; steps--) {
+            if (is_staged) {
+                add_staged_step(sums, rest, source);
+            } else {
+                add_scattered_step(sums, rest, source);
             }
         }
 #pragma GCC unroll 8
@@ -124,7 +151,6 @@ static void multiply_slices(row_block *rest, const double *stage, double *y)
             y[rows[lane]] = sums[lane / LANES][lane % LANES];
         }
     }
-    rest->narrow = narrow;
 }
 
 static void multiply_block(const row_block *block, const csr_matrix *matrix, const double *x,
@@ -132,8 +158,12 @@ static void multiply_block(const row_block *block, const csr_matrix *matrix, con
 {
     row_block rest = *block;
     multiply_bands(&rest, x, y + block->first_row);
-    fill_stage(&rest, x, stage);
-    multiply_slices(&rest, stage, y + block->first_row);
+    if (block->staged > 0) {
+        fill_stage(&rest, x, stage);
+        multiply_slices(&rest, true, stage, y + block->first_row);
+    } else {
+        multiply_slices(&rest, false, x, y + block->first_row);
+    }
     for (size_t single = 0; single < block->singles; single++) {
         size_t row = block->first_row + rest.narrow[single];
         y[row] = sum_entries(matrix, matrix->row_start[row], matrix->row_start[row + 1], x);

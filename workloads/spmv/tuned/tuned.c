@@ -23,7 +23,6 @@ typedef struct {
     const csr_matrix *matrix;
     const tuned_kernel *kernel;
     long_rows long_rows;
-    bool backwards;
     size_t share_count;
     share shares[];
 } tuned_matrix;
@@ -44,7 +43,7 @@ static bool build_share(share *s, const csr_matrix *matrix, size_t index, size_t
     size_t begin = rows_cut(matrix, 0, matrix->rows, index, count);
     size_t end = rows_cut(matrix, 0, matrix->rows, index + 1, count);
     *s = (share){.stage = memory_array(STAGE_SLOTS, 1, sizeof *s->stage, "the tuned layout")};
-    return s->stage && blocks_encode(&s->list, matrix, begin, end, BLOCK_COST);
+    return s->stage && blocks_encode(&s->list, matrix, begin, end);
 }
 
 static void *tuned_build(const csr_matrix *matrix, vector_path path)
@@ -70,7 +69,7 @@ static void *tuned_build(const csr_matrix *matrix, vector_path path)
     return a;
 }
 
-static const row_block *take_block(share *s, bool backwards)
+static const row_block *take_block(share *s)
 {
     size_t count = s->list.count;
     /* Looking first leaves the line shared among all who find nothing left. */
@@ -78,7 +77,7 @@ static const row_block *take_block(share *s, bool backwards)
         return NULL;
     }
     size_t turn = atomic_fetch_add_explicit(&s->taken, 1, memory_order_relaxed);
-    return turn < count ? &s->list.blocks[backwards ? count - 1 - turn : turn] : NULL;
+    return turn < count ? &s->list.blocks[turn] : NULL;
 }
 
 static void tuned_multiply(void *stored, const double *x, double *y)
@@ -92,15 +91,12 @@ static void tuned_multiply(void *stored, const double *x, double *y)
         size_t own = (size_t)omp_get_thread_num();
         for (size_t i = 0; i < a->share_count; i++) {
             share *s = &a->shares[(own + i) % a->share_count];
-            for (const row_block *block; (block = take_block(s, a->backwards));) {
+            for (const row_block *block; (block = take_block(s));) {
                 a->kernel->multiply_block(block, a->matrix, x, a->shares[own].stage, y);
             }
         }
         long_rows_multiply(&a->long_rows, a->kernel, a->matrix, x, y);
     }
-#ifdef ZZ
-    a->backwards = !a->backwards;
-#endif
 }
 
 const matrix_layout TUNED_LAYOUT = {"tuned", tuned_build, tuned_multiply, tuned_release};
