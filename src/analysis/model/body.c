@@ -30,20 +30,33 @@ typedef struct {
     index_map forms_by_text;
 } catalogue;
 
-/* Instructions that differ only in long numbers, such as offsets, cost the same. */
+/* How many characters at `next` do not bear on what an instruction costs: a long number such as an
+ * offset, the number of a register, or the name of one in an x86-64 address. */
+static size_t irrelevant_length(const char *next, bool is_in_address)
+{
+    enum { FIRST_AVX512_REGISTER = 16 };
+    if (is_in_address && *next == '%' && !text_starts_with(next + 2, "mm")) {
+        return strcspn(next, ",)");
+    }
+    size_t digits = strspn(next, "0123456789");
+    if (next[-1] == 'm' && digits) {
+        return strtoul(next, NULL, 10) < FIRST_AVX512_REGISTER ? digits : 0;
+    }
+    bool is_short_number = digits == 1 && !isalpha((unsigned char)next[-1]);
+    return is_short_number || next[-1] == '.' ? 0 : digits;
+}
+
+/* Instructions with the same pattern share a check. */
 static char *pattern_of(const char *text)
 {
     char *pattern = text_copy(text);
-    size_t kept = 0;
-    while (*text) {
-        size_t digits = strspn(text, "0123456789");
-        bool is_in_name = kept && isalnum((unsigned char)pattern[kept - 1]);
-        if (digits > 1 && !is_in_name) {
-            pattern[kept++] = '?';
-            text += digits;
-        } else {
-            pattern[kept++] = *text++;
-        }
+    size_t kept = strcspn(text, " ");
+    bool is_in_address = false;
+    for (text += kept; *text; kept++) {
+        size_t dropped = *text == ' ' ? 0 : irrelevant_length(text, is_in_address);
+        is_in_address = *text == '(' || (is_in_address && *text != ')');
+        pattern[kept] = *(dropped ? "?" : text);
+        text += dropped ? dropped : 1;
     }
     pattern[kept] = '\0';
     return pattern;

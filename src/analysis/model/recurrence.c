@@ -11,6 +11,8 @@ enum { WARM_ITERATIONS = 6, MEASURED_ITERATIONS = 6 };
 typedef struct {
     double registers[REGISTER_COUNT];
     double *slots;
+    double started[REGISTER_COUNT]; /* when work on it began */
+    recurrence_rule rule;
     const uint32_t *slot_of_step;
 } timeline;
 
@@ -72,14 +74,19 @@ static void run_step(const core_model *core, const model_step *step, uint32_t sl
 {
     const operation *work = &step->work;
     double start = work->access.loads ? loaded_at(core, times, work, slot) : 0;
+    double held_back = work->access.loads && times->rule == RECURRENCE_AS_SIMULATED
+                           ? core->load_latency[work->is_vector]
+                           : 0;
     for (size_t i = 0; i < work->reads.count; i++) {
-        if (work->reads.items[i] < REGISTER_MEMORY) {
-            start = fmax(start, times->registers[work->reads.items[i]]);
+        register_id source = work->reads.items[i];
+        if (source < REGISTER_MEMORY) {
+            start = fmax(start, fmax(times->registers[source], times->started[source] + held_back));
         }
     }
     double end = start + own_latency(core, step);
     for (size_t i = 0; i < work->writes.count; i++) {
         times->registers[work->writes.items[i]] = end;
+        times->started[work->writes.items[i]] = start - held_back;
     }
     if (work->access.stores && slot != NO_INDEX) {
         times->slots[slot] = end;
@@ -109,11 +116,12 @@ static double greatest_advance(const double *before, const double *after, size_t
     return greatest;
 }
 
-double recurrence_cycles(const core_model *core, const model_body *body, bool through_memory)
+double recurrence_cycles(const core_model *core, const model_body *body, recurrence_rule rule)
 {
     size_t count = body->steps.count;
-    uint32_t *slots = find_slots(body, through_memory);
-    timeline times = {.slots = memory_new(count, sizeof(double)), .slot_of_step = slots};
+    uint32_t *slots = find_slots(body, rule == RECURRENCE_THROUGH_MEMORY);
+    timeline times = {
+        .slots = memory_new(count, sizeof(double)), .rule = rule, .slot_of_step = slots};
     run_iterations(core, body, WARM_ITERATIONS, &times);
     timeline warm = times;
     warm.slots = memory_copy(times.slots, count, sizeof(double));

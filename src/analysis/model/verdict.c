@@ -125,15 +125,28 @@ static bottleneck cause_of(double cycles, bound unit, double front_end, double c
     return front_end == greatest ? BOTTLENECK_FRONT_END : BOTTLENECK_LATENCY;
 }
 
+/* The simulated cycles, less what is owed to a chain that llvm-mca makes too long. */
+static double without_held_loads(const core_model *core, const model_body *body,
+                                 const simulation *run, double chain, bound unit)
+{
+    double simulated_chain = recurrence_cycles(core, body, RECURRENCE_AS_SIMULATED);
+    if (simulated_chain <= chain || simulated_chain < NEARLY_SATURATED * run->cycles) {
+        return run->cycles;
+    }
+    double corrected = fmax(run->cycles - (simulated_chain - chain), fmax(chain, unit.cycles));
+    return fmin(corrected, run->cycles);
+}
+
 void verdict_reach(const core_model *core, const model_body *body, const simulation *run,
                    model_job *job)
 {
     bound unit = busiest_unit(core, body, run);
     double divider = unmodelled_divider_cycles(core, body);
     double front_end = fmax(unmodelled_front_end_cycles(core, body), dispatch_cycles(run));
-    double chain = recurrence_cycles(core, body, false);
-    double memory_chain = body->is_verbatim ? recurrence_cycles(core, body, true) : 0;
-    job->cycles = fmax(run->cycles, fmax(divider, front_end));
+    double chain = recurrence_cycles(core, body, RECURRENCE_IN_REGISTERS);
+    double memory_chain =
+        body->is_verbatim ? recurrence_cycles(core, body, RECURRENCE_THROUGH_MEMORY) : 0;
+    job->cycles = fmax(without_held_loads(core, body, run, chain, unit), fmax(divider, front_end));
     if (memory_chain > chain) {
         chain = memory_chain;
         job->cycles = fmax(job->cycles, chain);

@@ -9,7 +9,7 @@ typedef struct {
     const char *report; /* of MCA_PRESSURE */
 } simulation;
 
-/* Fills the job's cycles, which are raised to the limits that the model lacks, and their cause. */
+/* Fills the job's cycles, corrected for what the model is known to get wrong, and their cause. */
 void verdict_reach(const core_model *core, const model_body *body, const simulation *run,
                    model_job *job);
 
