@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <float.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/message.h"
+
+enum { BLOCK_LABELS = 8192, LONGEST_LINE = sizeof "4294967295" };
 
 static bool cannot_write(const char *path)
 {
@@ -49,15 +50,41 @@ bool results_check(const kmeans_options *options)
            check_distinct(options->output, options->labels, "the file of --labels");
 }
 
+/* Writes a line for each label so that the last ends at `end`. Returns where the first begins. */
+static char *format_labels(const uint32_t *labels, size_t count, char *end)
+{
+    while (count > 0) {
+        uint32_t label = labels[--count];
+        *--end = '\n';
+        do {
+            *--end = (char)('0' + label % 10);
+            label /= 10;
+        } while (label > 0);
+    }
+    return end;
+}
+
+/* Threads format blocks side by side, and take turns to write them, as a pipe needs. */
 static bool write_labels(const char *path, const uint32_t *labels, size_t count)
 {
     FILE *file = fopen(path, "w");
     if (!file) {
         return cannot_write(path);
     }
-    for (size_t i = 0; i < count; i++) {
-        fprintf(file, "%" PRIu32 "\n", labels[i]);
+    int failure = 0;
+#pragma omp parallel for ordered schedule(static, 1)
+    for (size_t first = 0; first < count; first += BLOCK_LABELS) {
+        char text[BLOCK_LABELS * LONGEST_LINE];
+        char *end = text + sizeof text;
+        const char *start = format_labels(
+            &labels[first], count - first < BLOCK_LABELS ? count - first : BLOCK_LABELS, end);
+#pragma omp ordered
+        if (!failure && fwrite(start, (size_t)(end - start), 1, file) != 1) {
+            failure = errno;
+        }
     }
+    /* Each thread has an errno of its own. */
+    errno = failure;
     return close_file(file, path);
 }
 

@@ -19,35 +19,43 @@ static void copy_row(point_set *to, size_t to_row, const point_set *from, size_t
     }
 }
 
-static bool contains(const size_t *rows, size_t count, size_t row)
+/* Adds a row to a hash set that has room to spare. Returns false if it was there already. */
+static bool take_row(size_t *taken, size_t slots, size_t row)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (rows[i] == row) {
-            return true;
-        }
+    size_t slot = random_below(&(random_stream){row}, slots);
+    while (taken[slot] != row && taken[slot] != SIZE_MAX) {
+        slot = (slot + 1) % slots;
     }
-    return false;
+    bool is_new = taken[slot] != row;
+    taken[slot] = row;
+    return is_new;
 }
 
-/* Floyd's sampling: exactly one draw for each row, and no memory that grows with the points. */
+/* Floyd's sampling: exactly one draw for each row, and no work that grows with the points. */
 static bool start_random(point_set *centroids, const point_set *points, random_stream stream)
 {
     size_t distinct = smaller(centroids->count, points->count);
-    size_t *rows = memory_array(distinct, 1, sizeof *rows, "the starting rows");
-    if (!rows) {
+    size_t slots = 2 * distinct + 1;
+    size_t *taken = memory_array(slots, 1, sizeof *taken, "the starting rows");
+    if (!taken) {
         return false;
     }
-    for (size_t c = 0; c < centroids->count; c++) {
-        if (c < distinct) {
-            size_t last = points->count - distinct + c;
-            size_t row = random_below(&stream, last + 1);
-            rows[c] = contains(rows, c, row) ? last : row;
-            copy_row(centroids, c, points, rows[c]);
-        } else {
-            copy_row(centroids, c, centroids, c - distinct);
-        }
+    for (size_t slot = 0; slot < slots; slot++) {
+        taken[slot] = SIZE_MAX;
     }
-    free(rows);
+    for (size_t c = 0; c < distinct; c++) {
+        size_t last = points->count - distinct + c;
+        size_t row = random_below(&stream, last + 1);
+        if (!take_row(taken, slots, row)) {
+            row = last;
+            take_row(taken, slots, row);
+        }
+        copy_row(centroids, c, points, row);
+    }
+    for (size_t c = distinct; c < centroids->count; c++) {
+        copy_row(centroids, c, centroids, c - distinct);
+    }
+    free(taken);
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 static bool suits_a_tree(const point_set *points)
 {
-    return points->dims <= 3;
+    return points->dims <= TREE_MOST_DIMS;
 }
 
 bool kmeans_tuned(point_set *points, size_t iterations, vector_path path, clustering *result)

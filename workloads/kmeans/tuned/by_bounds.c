@@ -8,7 +8,7 @@
 #include "kmeans/tuned/search.h"
 
 /* Workers take blocks of rows in turn, which spreads the hard parts of a sorted file. */
-enum { LARGEST_BLOCK = 1024, LOOK_AHEAD = 8 };
+enum { LARGEST_BLOCK = 1024, LOOK_AHEAD = 16 };
 
 typedef struct {
     ledger book;
@@ -91,17 +91,22 @@ static size_t list_crossed(const run *job, size_t first, size_t *rows)
 /* Measures each row's distance to its centroid, and keeps those whose bounds still cross. */
 static size_t tighten(const assignment *state, size_t *rows, size_t count)
 {
+    real distances[LARGEST_BLOCK + LANES];
+    for (size_t i = 0; i < count; i++) {
+        prefetch_point(state, rows[i + LOOK_AHEAD < count ? i + LOOK_AHEAD : i]);
+        distances[i] = square_to_own(state, rows[i]);
+    }
+    lanes_store(&distances[count], lanes_all(0));
     rounding error = rounding_in(state->dims);
+    for (size_t i = 0; i < count; i += LANES) {
+        lanes_store(&distances[i], distances_at_most(lanes_load(&distances[i]), error));
+    }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t ahead = rows[i + LOOK_AHEAD < count ? i + LOOK_AHEAD : i];
-        __builtin_prefetch(&state->points[ahead * state->dims]);
-        __builtin_prefetch(&state->points[(ahead + 1) * state->dims - 1]);
         size_t row = rows[i];
-        bounds *known = &state->known[row];
-        known->above = distance_at_most(square_to_own(state, row), error);
+        state->known[row].above = distances[i];
         rows[kept] = row;
-        kept += known->above < known->below ? 0 : 1;
+        kept += distances[i] < state->known[row].below ? 0 : 1;
     }
     return kept;
 }
@@ -178,7 +183,8 @@ static void follow_centroids(run *job)
     for (size_t c = 0; c < k; c++) {
         real square = retile(job, c);
         job->drift[c].above =
-            square < REAL_MAX ? distance_at_most(square, rounding_in(state->dims)) : INFINITY;
+            square < REAL_MAX ? distances_at_most(lanes_all(square), rounding_in(state->dims))[0]
+                              : INFINITY;
         has_product = product_set_centroid(&state->form, c, &state->centroids[c * state->dims]) &&
                       has_product;
     }

@@ -19,8 +19,8 @@ typedef double lane_sums __attribute__((vector_size(LANES * sizeof(double))));
 typedef struct {
     tree *trees;
     size_t tree_count;
-    tree_space space;
-    uint32_t *lists; /* the candidates of each node on the way down, end to end */
+    uint32_t *labels; /* of one tree, in the order of the input; NULL if not wanted */
+    uint32_t *lists;  /* the candidates of each node on the way down, end to end */
     const real *centroids;
     candidates everyone;
     double *sums; /* NULL in the last pass, which finds labels and inertia instead */
@@ -148,7 +148,6 @@ ALWAYS_INLINE void add_leaf(double *sums, tile leaf, lane_ints *nearest, candida
     }
 }
 
-/* Labels go to the spare room, in the order of the input. */
 static void finish_leaf(worker *self, const tree *index, const tree_node *leaf,
                         const lane_ints *nearest, const real *squares)
 {
@@ -158,8 +157,8 @@ static void finish_leaf(worker *self, const tree *index, const tree_node *leaf,
         inertia += squares[i];
     }
     self->inertia += inertia;
-    for (size_t i = 0; index->origins && i < leaf->count; i++) {
-        self->space.origins[index->origins[leaf->first + i]] =
+    for (size_t i = 0; index->content.origins && i < leaf->count; i++) {
+        self->labels[index->content.origins[leaf->first + i]] =
             (uint32_t)nearest[i / LANES][i % LANES];
     }
 }
@@ -167,7 +166,7 @@ static void finish_leaf(worker *self, const tree *index, const tree_node *leaf,
 ALWAYS_INLINE void visit_leaf(worker *self, const tree *index, const tree_node *node,
                               candidates among, size_t dims)
 {
-    tile leaf = {&index->points[node->first * dims], node->count, dims};
+    tile leaf = {&index->content.points[node->first * dims], node->count, dims};
     /* The last tile reads past the leaf, which must not take it past the tree. */
     real padded[LEAF_POINTS * TREE_MOST_DIMS + TILE_POINTS];
     if (node->first + node->count + TILE_POINTS > index->count) {
@@ -194,7 +193,7 @@ ALWAYS_INLINE void visit_leaf(worker *self, const tree *index, const tree_node *
 
 static void visit(worker *self, const tree *index, const tree_node *leaf, candidates among)
 {
-    WITH_CONSTANT_DIMS(index->dims, visit_leaf, self, index, leaf, among);
+    WITH_CONSTANT_DIMS(index->content.dims, visit_leaf, self, index, leaf, among);
 }
 
 static void visit_waiting(worker *self, const tree *index, const waiting_leaf *slot)
@@ -212,8 +211,9 @@ static void visit_later(worker *self, const tree *index, const tree_node *leaf, 
         visit(self, index, leaf, among);
         return;
     }
-    const real *columns = &index->points[leaf->first * index->dims];
-    for (size_t at = 0; at < leaf->count * index->dims; at += CACHE_LINE_BYTES / sizeof(real)) {
+    const real *columns = &index->content.points[leaf->first * index->content.dims];
+    for (size_t at = 0; at < leaf->count * index->content.dims;
+         at += CACHE_LINE_BYTES / sizeof(real)) {
         __builtin_prefetch(&columns[at]);
     }
     visit_waiting(self, index, slot);
@@ -271,8 +271,9 @@ static void worker_pass(worker *self, double *sums, size_t dims)
         const tree *index = &self->trees[t];
         WITH_CONSTANT_DIMS(dims, walk, self, index);
         /* The array of labels held the origins until now. */
-        if (!sums && index->origins) {
-            memcpy(index->origins, self->space.origins, index->count * sizeof *index->origins);
+        if (!sums && index->content.origins) {
+            memcpy(index->content.origins, self->labels,
+                   index->count * sizeof *index->content.origins);
         }
     }
 }
@@ -284,17 +285,16 @@ static bool worker_start(worker *self, point_set *points, uint32_t *labels, size
     size_t trees = (end - first + TREE_POINTS - 1) / TREE_POINTS;
     self->lists = memory_array(TREE_DEPTH, self->everyone.count, sizeof(uint32_t), "candidates");
     self->trees = self->lists ? memory_array(trees, 1, sizeof(tree), "the index") : NULL;
-    bool ok = self->trees &&
-              tree_space_create(&self->space, (end - first + trees - 1) / trees, points->dims);
+    bool ok = self->trees != NULL;
+    if (ok && labels) {
+        self->labels = memory_array((end - first) / trees + 1, 1, sizeof *labels, "the labels");
+        ok = self->labels != NULL;
+    }
     while (ok && first < end) {
         tree *index = &self->trees[self->tree_count];
-        *index = (tree){
-            .points = (real *)points->values + first * points->dims,
-            .origins = labels ? &labels[first] : NULL,
-            .count = (end - first) / (trees - self->tree_count++),
-            .dims = points->dims,
-        };
-        ok = tree_build(index, &self->space);
+        *index = (tree){.content = rows_from((rows){points->values, labels, points->dims}, first),
+                        .count = (end - first) / (trees - self->tree_count++)};
+        ok = tree_build(index);
         first += index->count;
     }
     return ok;
@@ -307,7 +307,7 @@ static void worker_free(worker *self)
     }
     free(self->trees);
     free(self->lists);
-    tree_space_free(&self->space);
+    free(self->labels);
 }
 
 static void iterate(const team *crew, worker *workers, size_t iterations, clustering *result)

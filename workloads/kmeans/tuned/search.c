@@ -6,9 +6,9 @@
 
 enum {
     LARGEST_GROUP = 192,
-    LEAST_GROUP = 4,        /* fewer points do not repay a look at their centroid's neighbours */
-    LEAST_PRODUCT_DIMS = 4, /* below these two, direct distances are as quick */
-    LEAST_PRODUCT_CANDIDATES = 8,
+    LEAST_GROUP = 4, /* fewer points do not repay a look at their centroid's neighbours */
+    LEAST_GROUPED_CENTROIDS = 24,
+    LEAST_PRODUCT_CANDIDATES = 8, /* with fewer, direct distances are as quick */
 };
 
 /* Rows that wait for a search of every centroid. */
@@ -16,6 +16,13 @@ typedef struct {
     size_t rows[TILE_POINTS];
     size_t count;
 } queue;
+
+/* Rows of one cluster that wait. */
+typedef struct {
+    size_t count;
+    real furthest;  /* from their centroid */
+    bool is_futile; /* the last group ruled out little, so until the next pass rows skip the wait */
+} group;
 
 /* Where to look, and the least distance from the group's centroid to any that is left out. */
 typedef struct {
@@ -27,7 +34,8 @@ struct search {
     const assignment *state;
     ledger book;
     size_t group_capacity;
-    size_t *groups; /* for each cluster, the number of waiting rows and then those rows */
+    group *groups;      /* for each cluster */
+    size_t *group_rows; /* group_capacity for each */
     uint32_t *neighbours;
     real *columns;
     queue mixed, doubtful; /* the product could not decide the doubtful ones */
@@ -43,8 +51,9 @@ search *search_create(const assignment *state, ledger book, size_t share)
     size_t k = state->everyone.count;
     size_t capacity = 2 * share / k < LARGEST_GROUP ? 2 * share / k + 1 : LARGEST_GROUP;
     *self = (search){.state = state, .book = book, .group_capacity = capacity};
-    self->groups = memory_array(k, capacity + 1, sizeof(size_t), what);
-    self->neighbours = self->groups ? memory_array(k, 1, sizeof(uint32_t), what) : NULL;
+    self->groups = memory_array(k, 1, sizeof(group), what);
+    self->group_rows = self->groups ? memory_array(k, capacity, sizeof(size_t), what) : NULL;
+    self->neighbours = self->group_rows ? memory_array(k, 1, sizeof(uint32_t), what) : NULL;
     self->columns =
         self->neighbours ? memory_array(state->dims, TILE_POINTS, sizeof(real), what) : NULL;
     if (!self->columns) {
@@ -52,7 +61,7 @@ search *search_create(const assignment *state, ledger book, size_t share)
         return NULL;
     }
     for (size_t c = 0; c < k; c++) {
-        self->groups[c * (capacity + 1)] = 0;
+        self->groups[c] = (group){0};
     }
     return self;
 }
@@ -61,6 +70,7 @@ void search_free(search *self)
 {
     if (self) {
         free(self->groups);
+        free(self->group_rows);
         free(self->neighbours);
         free(self->columns);
         free(self);
@@ -114,20 +124,25 @@ static void search_tile(search *self, const size_t *rows, size_t count, neighbou
                         bool may_use_product)
 {
     const assignment *state = self->state;
-    bool by_product = may_use_product && state->has_product && state->dims >= LEAST_PRODUCT_DIMS &&
-                      near.among.count >= LEAST_PRODUCT_CANDIDATES;
+    bool by_product =
+        may_use_product && state->has_product && near.among.count >= LEAST_PRODUCT_CANDIDATES;
     gather(self, rows, count);
     ranking ranks = by_product ? product_rank(&state->form, self->columns, near.among)
                                : tile_rank((tile){self->columns, TILE_POINTS, state->dims},
                                            state->centroids, near.among);
     rounding error = rounding_in(state->dims);
+    lane_ints is_sure[TILE_VECTORS];
+    for (size_t v = 0; v < TILE_VECTORS; v++) {
+        is_sure[v] = ranks.best[v] < ranks.second[v];
+        ranks.best[v] = distances_at_most(ranks.best[v], error);
+        ranks.second[v] = distances_at_least(ranks.second[v], error);
+    }
     for (size_t i = 0; i < count; i++) {
-        real best = ranks.best[i / LANES][i % LANES];
-        real second = ranks.second[i / LANES][i % LANES];
-        if (!by_product || best < second) {
-            bounds found = {distance_at_most(best, error), distance_at_least(second, error)};
-            settle(self, rows[i], (uint32_t)ranks.nearest[i / LANES][i % LANES], found,
-                   near.beyond);
+        size_t v = i / LANES;
+        size_t lane = i % LANES;
+        if (!by_product || is_sure[v][lane]) {
+            settle(self, rows[i], (uint32_t)ranks.nearest[v][lane],
+                   (bounds){ranks.best[v][lane], ranks.second[v][lane]}, near.beyond);
         } else {
             enqueue(self, &self->doubtful, rows[i]);
         }
@@ -178,32 +193,40 @@ static neighbourhood neighbours_within(const search *self, size_t cluster, real 
     for (int lane = 1; lane < LANES; lane++) {
         beyond = lanes_min(beyond, lanes_all(beyond[lane]));
     }
-    return (neighbourhood){{self->neighbours, count}, distance_at_least(beyond[0], error)};
+    return (neighbourhood){{self->neighbours, count}, distances_at_least(beyond, error)[0]};
+}
+
+static void prefetch_rows(const assignment *state, const size_t *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        prefetch_point(state, rows[i]);
+        __builtin_prefetch(&state->labels[rows[i]]);
+        __builtin_prefetch(&state->known[rows[i]]);
+    }
+}
+
+static size_t tile_share(size_t count, size_t first)
+{
+    return count - first < TILE_POINTS ? count - first : TILE_POINTS;
 }
 
 static void search_group(search *self, size_t cluster)
 {
     const assignment *state = self->state;
-    size_t *group = &self->groups[cluster * (self->group_capacity + 1)];
-    const size_t *rows = &group[1];
-    size_t count = group[0];
-    group[0] = 0;
-    neighbourhood near = {state->everyone, INFINITY};
-    if (count >= LEAST_GROUP) {
-        real furthest = 0;
-        for (size_t i = 0; i < count; i++) {
-            real above = state->known[rows[i]].above;
-            furthest = above < furthest ? furthest : above;
-            __builtin_prefetch(&state->points[rows[i] * state->dims]);
-            __builtin_prefetch(&state->points[(rows[i] + 1) * state->dims - 1]);
-            __builtin_prefetch(&state->labels[rows[i]]);
-        }
-        near = neighbours_within(self, cluster, 2 * furthest);
-    }
+    group *members = &self->groups[cluster];
+    const size_t *rows = &self->group_rows[cluster * self->group_capacity];
+    size_t count = members->count;
+    size_t k = state->everyone.count;
+    prefetch_rows(state, rows, tile_share(count, 0));
+    neighbourhood near = count >= LEAST_GROUP
+                             ? neighbours_within(self, cluster, 2 * members->furthest)
+                             : (neighbourhood){state->everyone, INFINITY};
+    *members = (group){.is_futile = near.among.count > k / 4 * 3};
     for (size_t first = 0; first < count; first += TILE_POINTS) {
-        size_t filled = count - first < TILE_POINTS ? count - first : TILE_POINTS;
+        size_t filled = tile_share(count, first);
+        prefetch_rows(state, &rows[first + filled], tile_share(count, first + filled));
         /* A tile costs the same however full it is. */
-        if (near.among.count * TILE_POINTS <= state->everyone.count * filled) {
+        if (near.among.count * TILE_POINTS <= k * filled) {
             search_tile(self, &rows[first], filled, near, true);
         } else {
             for (size_t i = 0; i < filled; i++) {
@@ -216,15 +239,18 @@ static void search_group(search *self, size_t cluster)
 void search_submit(search *self, const size_t *rows, size_t count)
 {
     const assignment *state = self->state;
+    bool may_group = state->everyone.count >= LEAST_GROUPED_CENTROIDS;
     for (size_t i = 0; i < count; i++) {
         uint32_t cluster = state->labels[rows[i]];
-        if (cluster == NO_CLUSTER || state->everyone.count <= 16) {
+        if (!may_group || cluster == NO_CLUSTER || self->groups[cluster].is_futile) {
             enqueue(self, &self->mixed, rows[i]);
             continue;
         }
-        size_t *group = &self->groups[cluster * (self->group_capacity + 1)];
-        group[++group[0]] = rows[i];
-        if (group[0] == self->group_capacity) {
+        group *members = &self->groups[cluster];
+        real above = state->known[rows[i]].above;
+        members->furthest = above < members->furthest ? members->furthest : above;
+        self->group_rows[cluster * self->group_capacity + members->count++] = rows[i];
+        if (members->count == self->group_capacity) {
             search_group(self, cluster);
         }
     }
@@ -234,6 +260,7 @@ void search_finish(search *self)
 {
     for (size_t c = 0; c < self->state->everyone.count; c++) {
         search_group(self, c);
+        self->groups[c].is_futile = false;
     }
     drain(self, &self->mixed);
     drain(self, &self->doubtful);

@@ -5,6 +5,7 @@
 #ifndef WORKLOADS_KMEANS_TUNED_SEARCH_H
 #define WORKLOADS_KMEANS_TUNED_SEARCH_H
 
+#include "common/memory.h"
 #include "kmeans/tuned/ledger.h"
 #include "kmeans/tuned/product.h"
 
@@ -14,6 +15,8 @@
 #define search_finish TUNED_NAME(search_finish)
 
 #define NO_CLUSTER UINT32_MAX
+
+enum { PREFETCHED_DIMS = 64 };
 
 /* While above < below, a point stays in its cluster. Both allow for rounding. */
 typedef struct {
@@ -34,16 +37,27 @@ typedef struct {
     bool has_product; /* whether `form` may be used */
 } assignment;
 
-/* The least and the most that a distance can be, given its computed square. */
-static inline real distance_at_least(real square, rounding error)
+/* The least and the most that distances can be, given their computed squares. */
+ALWAYS_INLINE lanes distances_at_least(lanes squares, rounding error)
 {
-    real least = (square < REAL_MAX ? square : REAL_MAX) * (1 - 2 * error.relative);
-    return least > error.absolute ? real_sqrt(least - error.absolute) : 0;
+    lanes least = lanes_min(squares, lanes_all(REAL_MAX)) * (1 - 2 * error.relative);
+    return lanes_sqrt(lanes_max(least - error.absolute, lanes_all(0)));
 }
 
-static inline real distance_at_most(real square, rounding error)
+ALWAYS_INLINE lanes distances_at_most(lanes squares, rounding error)
 {
-    return real_sqrt(square * (1 + 2 * error.relative) + error.absolute);
+    return lanes_sqrt(squares * (1 + 2 * error.relative) + error.absolute);
+}
+
+/* Past a few lines, the hardware follows a row by itself. */
+ALWAYS_INLINE void prefetch_point(const assignment *state, size_t row)
+{
+    const real *point = &state->points[row * state->dims];
+    size_t last = state->dims < PREFETCHED_DIMS ? state->dims - 1 : PREFETCHED_DIMS - 1;
+    for (size_t d = 0; d < last; d += CACHE_LINE_BYTES / sizeof(real)) {
+        __builtin_prefetch(&point[d]);
+    }
+    __builtin_prefetch(&point[last]);
 }
 
 typedef struct search search;

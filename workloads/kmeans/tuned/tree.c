@@ -1,261 +1,89 @@
-/* One counting sort into the cells of a grid does the work of many levels of a k-d tree. A cell
- * that stays crowded gets a grid of its own, so outliers and clumps cost one more pass each. */
+/* A grid of cells gives many levels of the tree at once. A cell that stays crowded gets a grid of
+ * its own, so outliers and clumps cost one more pass each. */
 #include "kmeans/tuned/tree.h"
 
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "common/message.h"
 
 enum {
-    GRID_BITS = 13,
-    GRID_CELLS = 1 << GRID_BITS,
-    LOOK_AHEAD = 32,
-    MOST_GRIDS = 8, /* within one another; below that, points are halved as they lie */
-    CELL_POINTS = LEAF_POINTS * 3 / 4, /* on average, at most */
+    MOST_GRIDS = 8,        /* within one another; below that, points are halved as they lie */
+    MOST_COARSE_GRIDS = 4, /* the first of those, which may sort in place */
+    CELL_POINTS = LEAF_POINTS * 3 / 4,
 };
 
-_Static_assert(TREE_POINTS / LEAF_POINTS < 1 << 16 && MOST_GRIDS * GRID_BITS + 16 < TREE_DEPTH,
+_Static_assert(MOST_GRIDS *(GRID_BITS + 1) + TREE_BITS < TREE_DEPTH,
                "the deepest node lies below every grid and the halving of all points");
 
 typedef struct {
     tree *index;
-    const tree_space *space;
     size_t capacity; /* of index->nodes */
+    sort_space space;
+    uint32_t (*starts)[GRID_CELLS + 1]; /* for each grid on the way down */
 } builder;
 
-/* Points that are to become a node. Each grid moves them between the tree and the spare room. */
+/* Points that are to become a node. */
 typedef struct {
     uint32_t first, count;
     uint32_t depth, grids;
+    const uint32_t *starts; /* of its cells, if it has several */
+    size_t cells;
+    bool is_away;         /* whether a sort has left them in the spare rows */
+    uint32_t spare_first; /* their place there */
 } span;
 
-typedef struct {
-    real low[TREE_MOST_DIMS], high[TREE_MOST_DIMS];
-} box;
-
-/* Cells are numbered with the bits of each dimension side by side. */
-typedef struct {
-    real low[TREE_MOST_DIMS], scale[TREE_MOST_DIMS], last[TREE_MOST_DIMS];
-    int shift[TREE_MOST_DIMS];
-    int bits;
-    int halved[GRID_BITS]; /* the dimension that each level of the tree cuts */
-} grid;
-
-bool tree_space_create(tree_space *space, size_t count, size_t dims)
+static rows rows_of(const builder *build, span part, bool is_away)
 {
-    const char *what = "sorting the points";
-    *space = (tree_space){.points = memory_array(count, dims, sizeof(real), what)};
-    space->origins = space->points ? memory_array(count, 1, sizeof(uint32_t), what) : NULL;
-    space->cells = space->origins ? memory_array(count, 1, sizeof(uint16_t), what) : NULL;
-    space->tables =
-        space->cells ? memory_array(MOST_GRIDS + 2, GRID_CELLS + 1, sizeof(uint32_t), what) : NULL;
-    return space->tables != NULL;
+    return is_away ? rows_from(build->space.spare, part.spare_first)
+                   : rows_from(build->index->content, part.first);
 }
 
-void tree_space_free(tree_space *space)
+ALWAYS_INLINE void measure_column(const real *column, size_t count, tree_axis *axis)
 {
-    free(space->points);
-    free(space->origins);
-    free(space->cells);
-    free(space->tables);
-}
-
-static uint32_t *table(const builder *build, size_t number)
-{
-    return &build->space->tables[number * (GRID_CELLS + 1)];
-}
-
-static real *points_after(const builder *build, uint32_t grids)
-{
-    return grids % 2 ? build->space->points : build->index->points;
-}
-
-static uint32_t *origins_after(const builder *build, uint32_t grids)
-{
-    return grids % 2 ? build->space->origins : build->index->origins;
-}
-
-/* Takes `dims` vectors at a time, so that each lane meets one dimension only. */
-ALWAYS_INLINE box box_around(const real *rows, size_t count, size_t dims)
-{
-    lanes low[TREE_MOST_DIMS];
-    lanes high[TREE_MOST_DIMS];
-    box around;
-    for (size_t d = 0; d < dims; d++) {
-        low[d] = lanes_all(around.low[d] = INFINITY);
-        high[d] = lanes_all(around.high[d] = -INFINITY);
+    lanes low = lanes_all(column[0]);
+    lanes high = low;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        low = lanes_min(low, lanes_load(&column[i]));
+        high = lanes_max(high, lanes_load(&column[i]));
     }
-    for (size_t i = 0; i < count; i += LANES) {
-        const real *group = &rows[(i + LANES < count ? i : count - LANES) * dims];
-        UNROLLED
-        for (size_t v = 0; v < dims; v++) {
-            low[v] = lanes_min(low[v], lanes_load(&group[v * LANES]));
-            high[v] = lanes_max(high[v], lanes_load(&group[v * LANES]));
-        }
+    for (; i < count; i++) {
+        low = lanes_min(low, lanes_all(column[i]));
+        high = lanes_max(high, lanes_all(column[i]));
     }
-    for (size_t at = 0; at < dims * LANES; at++) {
-        real least = low[at / LANES][at % LANES];
-        real most = high[at / LANES][at % LANES];
-        size_t d = at % dims;
-        around.low[d] = least < around.low[d] ? least : around.low[d];
-        around.high[d] = most > around.high[d] ? most : around.high[d];
+    for (int lane = 1; lane < LANES; lane++) {
+        low = lanes_min(low, lanes_all(low[lane]));
+        high = lanes_max(high, lanes_all(high[lane]));
     }
-    return around;
-}
-
-/* Halves the longest side until the cells are small enough. Equal points give no bits. */
-static grid grid_over(const box *around, size_t count, size_t dims)
-{
-    grid cells = {0};
-    int bits[TREE_MOST_DIMS] = {0};
-    double side[TREE_MOST_DIMS] = {0};
-    for (size_t d = 0; d < dims; d++) {
-        side[d] = (double)around->high[d] - around->low[d];
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t j = 0; j < count; j++) {
+        sum += column[j];
     }
-    while (cells.bits < GRID_BITS && count >> cells.bits > CELL_POINTS) {
-        size_t longest = 0;
-        for (size_t d = 1; d < dims; d++) {
-            longest = side[d] > side[longest] ? d : longest;
-        }
-        if (side[longest] == 0) {
-            break;
-        }
-        side[longest] /= 2;
-        bits[longest]++;
-        cells.halved[cells.bits++] = (int)longest;
-    }
-    for (size_t d = 0; d < dims; d++) {
-        cells.low[d] = around->low[d];
-        cells.scale[d] = bits[d] ? (real)(1 / side[d]) : 0;
-        cells.last[d] = (real)((1 << bits[d]) - 1);
-        cells.shift[d] = d ? cells.shift[d - 1] + bits[d - 1] : 0;
-    }
-    return cells;
-}
-
-/* The cells in the order of the tree's leaves. */
-static void grid_order(const grid *cells, uint32_t *order)
-{
-    int used[TREE_MOST_DIMS] = {0};
-    order[0] = 0;
-    for (int bit = 0; bit < cells->bits; bit++) {
-        int d = cells->halved[cells->bits - 1 - bit];
-        uint32_t step = 1U << (cells->shift[d] + used[d]++);
-        for (size_t i = 0; i < (size_t)1 << bit; i++) {
-            order[((size_t)1 << bit) + i] = order[i] + step;
-        }
-    }
-}
-
-ALWAYS_INLINE void find_cells(grid cells, const real *rows, size_t count, uint16_t *found,
-                              size_t dims)
-{
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        int cell = 0;
-        UNROLLED
-        for (size_t d = 0; d < dims; d++) {
-            /* Written so that the NaN of an overflow lands in the last cell. */
-            real place = (rows[i * dims + d] - cells.low[d]) * cells.scale[d];
-            cell |= (int)(place < cells.last[d] ? place : cells.last[d]) << cells.shift[d];
-        }
-        found[i] = (uint16_t)cell;
-    }
-}
-
-ALWAYS_INLINE void scatter(const builder *build, span part, uint32_t *places, size_t dims)
-{
-    const uint16_t *cells = build->space->cells;
-    const real *from = &points_after(build, part.grids)[part.first * dims];
-    real *to = points_after(build, part.grids + 1);
-    const uint32_t *from_origins = origins_after(build, part.grids);
-    uint32_t *to_origins = build->index->origins ? origins_after(build, part.grids + 1) : NULL;
-    for (size_t i = 0; i < part.count; i++) {
-        size_t ahead = i + LOOK_AHEAD < part.count ? i + LOOK_AHEAD : i;
-        __builtin_prefetch(&to[places[cells[ahead]] * dims], 1);
-        size_t place = places[cells[i]]++;
-        memcpy(&to[place * dims], &from[i * dims], dims * sizeof *to);
-        if (to_origins) {
-            to_origins[place] = from_origins[part.first + i];
-        }
-    }
-}
-
-/* Returns the number of cells, and leaves where each one starts in the table of this grid. With
- * only one cell, nothing has moved. */
-ALWAYS_INLINE size_t sort_into_cells(const builder *build, span part, size_t dims)
-{
-    const real *rows = &points_after(build, part.grids)[part.first * dims];
-    box around = box_around(rows, part.count, dims);
-    grid cells = grid_over(&around, part.count, dims);
-    size_t count = (size_t)1 << cells.bits;
-    if (count == 1) {
-        return count;
-    }
-    uint32_t *starts = table(build, part.grids);
-    uint32_t *places = table(build, MOST_GRIDS);
-    uint32_t *order = table(build, MOST_GRIDS + 1);
-    uint16_t *found = build->space->cells;
-    find_cells(cells, rows, part.count, found, dims);
-    memset(places, 0, count * sizeof *places);
-    for (size_t i = 0; i < part.count; i++) {
-        places[found[i]]++;
-    }
-    grid_order(&cells, order);
-    starts[0] = part.first;
-    for (size_t i = 0; i < count; i++) {
-        starts[i + 1] = starts[i] + places[order[i]];
-        places[order[i]] = starts[i];
-    }
-    scatter(build, part, places, dims);
-    return count;
+    axis->low = low[0];
+    axis->high = high[0];
+    axis->sum = sum;
 }
 
 ALWAYS_INLINE void fill_leaf(const builder *build, span part, tree_node *leaf, size_t dims)
 {
-    const tree *index = build->index;
-    real *rows = &build->space->points[part.first * dims];
-    real *columns = &index->points[part.first * dims];
+    rows home = rows_of(build, part, false);
+    rows away = rows_of(build, part, true);
     size_t count = part.count;
-    if (part.grids % 2 == 0) {
-        memcpy(rows, columns, count * dims * sizeof *rows);
-    } else if (index->origins) {
-        memcpy(&index->origins[part.first], &build->space->origins[part.first],
-               count * sizeof *index->origins);
+    if (!part.is_away) {
+        rows_copy(away, home, count);
+    } else if (home.origins && away.origins) {
+        memcpy(home.origins, away.origins, count * sizeof *home.origins);
     }
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         UNROLLED
         for (size_t d = 0; d < dims; d++) {
-            columns[d * count + i] = rows[i * dims + d];
+            home.points[d * count + i] = away.points[i * dims + d];
         }
     }
     for (size_t d = 0; d < dims; d++) {
-        const real *column = &columns[d * count];
-        lanes low = lanes_all(column[0]);
-        lanes high = low;
-        size_t i = 0;
-        for (; i + LANES <= count; i += LANES) {
-            low = lanes_min(low, lanes_load(&column[i]));
-            high = lanes_max(high, lanes_load(&column[i]));
-        }
-        for (; i < count; i++) {
-            low = lanes_min(low, lanes_all(column[i]));
-            high = lanes_max(high, lanes_all(column[i]));
-        }
-        for (int lane = 1; lane < LANES; lane++) {
-            low = lanes_min(low, lanes_all(low[lane]));
-            high = lanes_max(high, lanes_all(high[lane]));
-        }
-        double sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t j = 0; j < count; j++) {
-            sum += column[j];
-        }
-        leaf->axis[d].low = low[0];
-        leaf->axis[d].high = high[0];
-        leaf->axis[d].sum = sum;
+        measure_column(&home.points[d * count], count, &leaf->axis[d]);
     }
 }
 
@@ -263,70 +91,119 @@ ALWAYS_INLINE void fill_leaf(const builder *build, span part, tree_node *leaf, s
 static tree_node *append_node(builder *build, span part)
 {
     tree *index = build->index;
+    size_t bytes = tree_node_bytes(index->content.dims);
     if (index->node_count == build->capacity) {
-        build->capacity += build->capacity / 2 + 4 * index->count / LEAF_POINTS + 1;
-        char *grown = realloc(index->nodes, build->capacity * tree_node_bytes(index->dims));
+        build->capacity += build->capacity + 6 * index->count / LEAF_POINTS + 1;
+        char *grown = memory_array(build->capacity, 1, bytes, "the index of the points");
         if (!grown) {
-            message_fail("not enough memory for the index of the points; choose a smaller problem");
             return NULL;
         }
+        if (index->nodes) {
+            memcpy(grown, index->nodes, index->node_count * bytes);
+        }
+        free(index->nodes);
         index->nodes = grown;
     }
-    tree_node *node = tree_node_at(index, index->node_count++, index->dims);
+    tree_node *node = tree_node_at(index, index->node_count++, index->content.dims);
     *node = (tree_node){part.first, part.count, (uint32_t)index->node_count, part.depth};
     return node;
 }
 
 static void join_children(const tree *index, size_t parent)
 {
-    tree_node *node = tree_node_at(index, parent, index->dims);
-    const tree_node *left = tree_node_at(index, parent + 1, index->dims);
-    const tree_node *right = tree_node_at(index, left->next, index->dims);
+    size_t dims = index->content.dims;
+    tree_node *node = tree_node_at(index, parent, dims);
+    const tree_node *left = tree_node_at(index, parent + 1, dims);
+    const tree_node *right = tree_node_at(index, left->next, dims);
     node->next = right->next;
-    for (size_t d = 0; d < index->dims; d++) {
+    for (size_t d = 0; d < dims; d++) {
         node->axis[d].low = fmin(left->axis[d].low, right->axis[d].low);
         node->axis[d].high = fmax(left->axis[d].high, right->axis[d].high);
         node->axis[d].sum = left->axis[d].sum + right->axis[d].sum;
     }
 }
 
-/* `part` covers `cells` cells, which begin at `starts`. No cells means that sorting has ended. */
-static bool add_subtree(builder *build, span part, const uint32_t *starts, size_t cells)
+/* Sorts points that are in one cell into several, if it can. */
+static void subdivide(builder *build, span *part)
 {
-    size_t dims = build->index->dims;
+    uint32_t *starts = build->starts[part->grids];
+    rows from = rows_of(build, *part, part->is_away);
+    if (part->count <= SPARE_POINTS) {
+        part->cells = sort_across(&build->space, from, rows_of(build, *part, !part->is_away),
+                                  part->count, CELL_POINTS, starts);
+        part->is_away = part->is_away != (part->cells > 1);
+    } else if (part->grids < MOST_COARSE_GRIDS) {
+        part->cells = sort_in_place(&build->space, from, part->count, starts);
+    }
+    part->starts = starts;
+    if (part->cells > 1) {
+        part->grids++;
+    } else if (part->count <= SPARE_POINTS) {
+        part->grids = MOST_GRIDS;
+    }
+}
+
+/* Either half may be empty. */
+static void split(span part, span *lower, span *upper)
+{
+    *lower = *upper = part;
+    if (part.cells == 1) {
+        lower->count = part.count / 2;
+    } else if (part.starts[part.cells] - part.starts[0] < part.count) {
+        /* The remainder of a sort in place. */
+        lower->count = part.starts[part.cells];
+        upper->cells = 1;
+    } else {
+        lower->cells = upper->cells = part.cells / 2;
+        upper->starts += lower->cells;
+        lower->count = *upper->starts - *lower->starts;
+    }
+    upper->first += lower->count;
+    upper->count -= lower->count;
+    /* Points that fit have the spare rows to themselves, until their subtree is done. */
+    upper->spare_first += part.count <= SPARE_POINTS ? lower->count : 0;
+}
+
+static bool add_subtree(builder *build, span part)
+{
     if (part.count <= LEAF_POINTS) {
         tree_node *leaf = append_node(build, part);
         if (leaf) {
-            WITH_CONSTANT_DIMS(dims, fill_leaf, build, part, leaf);
+            WITH_CONSTANT_DIMS(build->index->content.dims, fill_leaf, build, part, leaf);
         }
         return leaf != NULL;
     }
-    if (cells == 1 && part.grids < MOST_GRIDS) {
-        cells = WITH_CONSTANT_DIMS(dims, sort_into_cells, build, part);
-        starts = table(build, part.grids);
-        part.grids += cells > 1;
+    if (part.cells == 1 && part.grids < MOST_GRIDS) {
+        subdivide(build, &part);
     }
-    size_t half = cells / 2;
-    uint32_t left = half ? starts[half] - part.first : part.count / 2;
-    if (left == 0 || left == part.count) {
-        return add_subtree(build, part, left ? starts : &starts[half], half);
+    span lower;
+    span upper;
+    split(part, &lower, &upper);
+    if (lower.count == 0 || upper.count == 0) {
+        return add_subtree(build, lower.count ? lower : upper);
     }
     size_t parent = build->index->node_count;
-    span lower = {part.first, left, part.depth + 1, part.grids};
-    span upper = {part.first + left, part.count - left, part.depth + 1, part.grids};
-    if (!append_node(build, part) || !add_subtree(build, lower, starts, half) ||
-        !add_subtree(build, upper, &starts[half], half)) {
+    lower.depth = upper.depth = part.depth + 1;
+    if (!append_node(build, part) || !add_subtree(build, lower) || !add_subtree(build, upper)) {
         return false;
     }
     join_children(build->index, parent);
     return true;
 }
 
-bool tree_build(tree *index, const tree_space *space)
+bool tree_build(tree *index)
 {
-    for (size_t i = 0; index->origins && i < index->count; i++) {
-        index->origins[i] = (uint32_t)i;
+    uint32_t *origins = index->content.origins;
+    for (size_t i = 0; origins && i < index->count; i++) {
+        origins[i] = (uint32_t)i;
     }
-    builder build = {index, space, 0};
-    return add_subtree(&build, (span){.count = (uint32_t)index->count}, space->tables, 1);
+    builder build = {.index = index};
+    if (sort_space_create(&build.space, index->count, index->content.dims, origins != NULL)) {
+        build.starts = memory_array(MOST_GRIDS, 1, sizeof *build.starts, "sorting the points");
+    }
+    bool ok =
+        build.starts && add_subtree(&build, (span){.count = (uint32_t)index->count, .cells = 1});
+    free(build.starts);
+    sort_space_free(&build.space);
+    return ok;
 }
