@@ -15,15 +15,16 @@ from timing import (BUILD, THREADS, Case, Contender, Rate, Sample, Unavailable, 
 SIDE, ROWS, NNZ = 79, 493_039, 7_246_747
 GFLOP = 2 * NNZ / 1e9
 REPETITIONS = 100
+EIGEN = Path("/usr/include/eigen3")
 TARGETS = {"hierarchical": 1.2, "lexicographic": 1.3}
 
 
-def build_peer(name: str, compiler: str, source: str, *libraries: str) -> Path:
+def build_peer(name: str, compiler: str, source: str, *flags: str) -> Path:
     """The peer's TUNED_LAYOUT comes first, so the linker leaves the library's own alone."""
     return peers.build(name, compiler, "-O3", "-march=native", "-DNDEBUG", "-fopenmp",
                        "-I../workloads", source, "-xc", "../workloads/spmv/main.c", "-xnone",
                        BUILD / "workloads/spmv/libls_spmv.a",
-                       BUILD / "workloads/libworkload_common.a", *libraries, "-lm")
+                       BUILD / "workloads/libworkload_common.a", *flags, "-lm")
 
 
 @functools.cache
@@ -37,9 +38,9 @@ def mkl() -> list[object]:
 
 @functools.cache
 def eigen() -> list[object]:
-    if not Path("/usr/include/eigen3").is_dir():
+    if not EIGEN.is_dir():
         raise Unavailable("libeigen3-dev is not installed")
-    return [build_peer("spmv-eigen", "c++", "peers/spmv_eigen.cpp")]
+    return [build_peer("spmv-eigen", "c++", "peers/spmv_eigen.cpp", f"-isystem{EIGEN}")]
 
 
 def ours(*options: str) -> Callable[[], list[object]]:

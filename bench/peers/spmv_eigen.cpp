@@ -1,7 +1,8 @@
 // Eigen's row-major product in the place of the tuned layout, as in spmv_mkl.c.
+
 // The lint runs without Eigen.
-#if __has_include(<eigen3/Eigen/SparseCore>)
-#include <eigen3/Eigen/SparseCore>
+#if __has_include(<Eigen/SparseCore>)
+#include <Eigen/SparseCore>
 #include <vector>
 
 extern "C" {

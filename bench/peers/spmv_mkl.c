@@ -1,14 +1,14 @@
 /* MKL's inspector and executor in the place of the tuned layout. Linked with the rest of
  * loopscope-spmv, it gets the same matrix, check and clock. */
+
+/* The lint runs without MKL. */
+#if __has_include(<mkl_spblas.h>)
+#include <mkl_spblas.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/message.h"
 #include "spmv/layout.h"
-
-/* The lint runs without MKL. */
-#if __has_include(<mkl_spblas.h>)
-#include <mkl_spblas.h>
 
 enum { EXPECTED_CALLS = 5000 };
 

@@ -27,16 +27,16 @@ typedef enum {
 /* A list of choices is in the order of its enum, with the default first. */
 static const option_entry option_table[OPTION_COUNT] = {
     [OPTION_FILE] = {"--file", "FILE", "read a Matrix Market or matlab text file", 'f'},
-    [OPTION_MESH] = {"--mesh", "SIDE", "generate a mesh of SIDE^3 nodes"},
-    [OPTION_NUMBERING] = {"--numbering", "hierarchical|lexicographic", "order of the nodes"},
+    [OPTION_MESH] = {"--mesh", "SIDE", "generate a mesh of SIDE^3 nodes", 0},
+    [OPTION_NUMBERING] = {"--numbering", "hierarchical|lexicographic", "order of the nodes", 0},
     [OPTION_REPETITIONS] = {"--repetitions", "N", "number of timed products (100)", 'r'},
-    [OPTION_X] = {"--x", "random|mod7", "the vector; mod7 is 1, 2, ... 7, 1, ..."},
-    [OPTION_WRITE] = {"--write", "FILE", "save the matrix: .mtx, or else matlab"},
-    [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run"},
+    [OPTION_X] = {"--x", "random|mod7", "the vector; mod7 is 1, 2, ... 7, 1, ...", 0},
+    [OPTION_WRITE] = {"--write", "FILE", "save the matrix: .mtx, or else matlab", 0},
+    [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run", 0},
     [OPTION_FORMAT] = {"--format", "csr|ep", "run plain, on CSR or ELLPACK", 'm'},
-    [OPTION_SIMD] = {"--simd", "auto|portable|neon|avx2|avx512", "instructions for tuned"},
+    [OPTION_SIMD] = {"--simd", "auto|portable|neon|avx2|avx512", "instructions for tuned", 0},
     [OPTION_THREADS] = {"--threads", "N", "number of threads (OpenMP's choice)", 't'},
-    [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else"},
+    [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else", 0},
     [OPTION_HELP] = {"--help", NULL, "print this text", 'h'},
 };
 

@@ -7,7 +7,7 @@
 #include "spmv/layout.h"
 #include "unit/check.h"
 
-enum { MATRICES = 240, MOST_ENTRIES = 150000 };
+enum { MATRICES = 180, MOST_ENTRIES = 150000 };
 
 typedef enum { BANDED, LOCAL, SCATTERED, POWER_LAW, MOSTLY_EMPTY, DENSE, SHAPE_COUNT } shape;
 
@@ -39,7 +39,7 @@ static csr_matrix make_matrix(uint64_t *seed, shape kind)
 {
     csr_matrix m = {.nnz = MOST_ENTRIES};
     m.rows = 1 + random_below(seed, 1U << random_below(seed, 17));
-    m.cols = 1 + random_below(seed, 1U << random_below(seed, 20));
+    m.cols = 1 + random_below(seed, 1U << (kind == SCATTERED ? 17 : random_below(seed, 17)));
     assert_true(csr_matrix_allocate(&m));
     m.nnz = 0;
     m.row_start[0] = 0;

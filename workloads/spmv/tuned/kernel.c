@@ -4,24 +4,18 @@
 
 #include <string.h>
 
+#define GATHER_2(x, index, i) (x)[(index)[i]], (x)[(index)[(i) + 1]]
+#define GATHER_4(x, index, i) GATHER_2(x, index, i), GATHER_2(x, index, (i) + 2)
+
 #if defined(VECTOR_AVX512)
 #define LANES 8
-#define GATHER(x, i)                                                                               \
-    {                                                                                              \
-        x[i[0]], x[i[1]], x[i[2]], x[i[3]], x[i[4]], x[i[5]], x[i[6]], x[i[7]]                     \
-    }
+#define GATHER(x, index) ((vector){GATHER_4(x, index, 0), GATHER_4(x, index, 4)})
 #elif defined(VECTOR_AVX2)
 #define LANES 4
-#define GATHER(x, i)                                                                               \
-    {                                                                                              \
-        x[i[0]], x[i[1]], x[i[2]], x[i[3]]                                                         \
-    }
+#define GATHER(x, index) ((vector){GATHER_4(x, index, 0)})
 #else
 #define LANES 2
-#define GATHER(x, i)                                                                               \
-    {                                                                                              \
-        x[i[0]], x[i[1]]                                                                           \
-    }
+#define GATHER(x, index) ((vector){GATHER_2(x, index, 0)})
 #endif
 
 /* Prefetch distances: in values of one stream, and in slots of the stage. */
@@ -61,7 +55,7 @@ static double sum_entries(const csr_matrix *matrix, size_t begin, size_t end, co
 #pragma GCC unroll 4
         for (size_t v = 0; v < VECTORS; v++) {
             const uint32_t *columns = matrix->column + k + v * LANES;
-            sums[v] += load(matrix->value + k + v * LANES) * (vector)GATHER(x, columns);
+            sums[v] += load(matrix->value + k + v * LANES) * GATHER(x, columns);
         }
     }
     double sum = 0;
@@ -103,6 +97,7 @@ static inline void fill_stage(row_block *rest, const double *x, double *stage)
     stage[0] = 0;
 #pragma GCC unroll 4
     for (size_t slot = 0; slot < rest->staged; slot++) {
+        /* Past the list this is no column, which a prefetch does not mind. */
         __builtin_prefetch(x + rest->wide[slot + SLOTS_AHEAD]);
         stage[slot + 1] = x[rest->wide[slot]];
     }
@@ -114,7 +109,7 @@ static inline void add_staged_step(vector *sums, row_block *rest, const double *
     const double *value = take_values(&rest->values);
 #pragma GCC unroll 4
     for (size_t v = 0; v < VECTORS; v++) {
-        sums[v] += load(value + v * LANES) * (vector)GATHER(stage, rest->narrow);
+        sums[v] += load(value + v * LANES) * GATHER(stage, rest->narrow);
         rest->narrow += LANES;
     }
 }
@@ -125,7 +120,7 @@ static inline void add_scattered_step(vector *sums, row_block *rest, const doubl
     for (size_t v = 0; v < VECTORS; v++) {
         const uint32_t *columns = rest->wide + v * LANES;
         vector a = load(rest->wide + SLICE_ROWS + v * LANES * WORDS_PER_VALUE);
-        sums[v] += multiply_masked(a, (vector)GATHER(x, columns));
+        sums[v] += multiply_masked(a, GATHER(x, columns));
     }
     rest->wide += SCATTERED_STEP_WORDS;
 }
