@@ -111,3 +111,16 @@ char *unicode_shorten(const char *text, size_t width)
     }
     return text_format("%.*s..%s", (int)(head_end - text), text, tail);
 }
+
+char *unicode_cut(const char *text, size_t width)
+{
+    if (unicode_width(text) <= width) {
+        return text_copy(text);
+    }
+    const char *end = text;
+    size_t used = 2;
+    for (const char *next = text; (used += advance(&next)) <= width;) {
+        end = next;
+    }
+    return text_format("%.*s..", (int)(end - text), text);
+}

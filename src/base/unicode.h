@@ -16,4 +16,7 @@ size_t unicode_width(const char *text);
 /* Printable text in at most `width` columns, with ".." in place of its middle. */
 char *unicode_shorten(const char *text, size_t width);
 
+/* Likewise, with ".." in place of its end. */
+char *unicode_cut(const char *text, size_t width);
+
 #endif

@@ -200,3 +200,26 @@ void binary_frames_at(binary *module, elf_address address, source_frames *frames
 {
     labeller_frames(labels_of(module), address, frames);
 }
+
+static const char *find_comment(const elf_file *file)
+{
+    const elf_section *section = file ? elf_file_section(file, ".comment") : NULL;
+    const char *found = NULL;
+    for (size_t at = 0; section && at < section->content.left;) {
+        const char *entry = elf_string_at(section->content, at);
+        if (*entry && !text_starts_with(entry, "Linker:") &&
+            (!found || text_starts_with(found, "GCC:"))) {
+            found = entry;
+        }
+        at += strnlen((const char *)section->content.next + at, section->content.left - at) + 1;
+    }
+    return found;
+}
+
+build_notes binary_build_notes(binary *module, elf_address address)
+{
+    build_notes notes = dwarf_index_build_notes(dwarf_of(module), address);
+    notes.comment = find_comment(module->file);
+    notes.comment = notes.comment ? notes.comment : find_comment(module->debug.file);
+    return notes;
+}

@@ -100,4 +100,15 @@ typedef ARRAY(source_frame) source_frames;
  * function first, the function that holds the code last. Empty without debug information. */
 void binary_frames_at(binary *module, elf_address address, source_frames *frames);
 
+/* What the compiler noted about its work. Any member may be NULL. */
+typedef struct {
+    const char *producer; /* of the debug information's unit: a name, a version, perhaps flags */
+    const char *unit;     /* its main source file */
+    /* From .comment, which lists the compilers of all linked objects. Those of the C library's
+     * start-up files are gcc's, so another compiler's entry is preferred. */
+    const char *comment;
+} build_notes;
+
+build_notes binary_build_notes(binary *module, elf_address address);
+
 #endif

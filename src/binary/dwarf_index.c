@@ -89,6 +89,17 @@ dwarf_function dwarf_index_function(dwarf_index *index, elf_address address)
     return found;
 }
 
+build_notes dwarf_index_build_notes(dwarf_index *index, elf_address address)
+{
+    dwarf_unit *unit = dwarf_units_at(&index->set, address);
+    if (!unit) {
+        return (build_notes){0};
+    }
+    dwarf_unit_read_scopes(&index->set, unit);
+    return (build_notes){.producer = dwarf_entry_text(&unit->root, DW_AT_producer),
+                         .unit = dwarf_entry_text(&unit->root, DW_AT_name)};
+}
+
 /* Callers come before callees, so the innermost call wins each address. */
 static void read_calls(const dwarf_units *set, call_tree *tree, Dwarf_Die *outer, uint32_t caller,
                        unsigned depth)

@@ -26,6 +26,9 @@ typedef struct {
 /* The function, not inlined, that holds `address`. */
 dwarf_function dwarf_index_function(dwarf_index *index, elf_address address);
 
+/* As binary_build_notes(), without the comment. */
+build_notes dwarf_index_build_notes(dwarf_index *index, elf_address address);
+
 /* As binary_frames_at(), but the last frame has no name, and an inlined OpenMP body has the
  * compiler's. */
 void dwarf_index_frames(dwarf_index *index, elf_address address, source_frames *frames);

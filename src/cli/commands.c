@@ -15,6 +15,7 @@ static const struct {
     {"record", "Run a program and write an experiment directory", command_record},
     {"run", "Record, then print the summary", command_run},
     {"report", "Show where the time of an experiment went", command_report},
+    {"explain", "Say why the hot loops are slow, and what to change", command_explain},
 };
 
 static void print_help(FILE *file)
@@ -24,12 +25,13 @@ static void print_help(FILE *file)
           "Commands:\n",
           file);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        fprintf(file, "  %-8s%s\n", COMMANDS[i].name, COMMANDS[i].job);
+        fprintf(file, "  %-9s%s\n", COMMANDS[i].name, COMMANDS[i].job);
     }
     fputs("\nExamples:\n"
           "  loopscope run -- ./app input.txt\n"
           "  mpirun -n 4 loopscope record -o exp -- ./app\n"
-          "  loopscope report exp --view loops --by process\n\n"
+          "  loopscope report exp --view loops --by process\n"
+          "  loopscope explain exp\n\n"
           "'loopscope COMMAND --help' lists a command's options, and 'loopscope --version'\n"
           "gives the version.\n",
           file);

@@ -7,6 +7,7 @@ enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
 int command_record(char *const *words);
 int command_run(char *const *words);
 int command_report(char *const *words);
+int command_explain(char *const *words);
 
 /* Picks the command from the whole command line. */
 int command_main(char *const *arguments);

@@ -7,13 +7,15 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* On failure `err` says what was expected; the option and its value are put before that. */
+typedef bool option_setter(void *settings, const char *value, error *err);
+
 typedef struct {
     const char *name;  /* with its dashes */
     const char *alias; /* or NULL */
     const char *value; /* its name in the help; NULL when the option takes none */
     const char *help;  /* NULL hides the option */
-    /* On failure `err` says what was expected; the option and its value are put before that. */
-    bool (*set)(void *settings, const char *value, error *err);
+    option_setter *set;
 } option;
 
 typedef struct {

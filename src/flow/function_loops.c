@@ -160,3 +160,9 @@ uint32_t function_loops_find(const function_loops *loops, elf_address address)
     }
     return NO_INDEX;
 }
+
+const char *function_loop_level(const function_loop *loop)
+{
+    static const char *const names[2][2] = {{"single", "outermost"}, {"innermost", "between"}};
+    return names[loop->parent != NO_INDEX][loop->has_children];
+}

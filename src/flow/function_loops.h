@@ -23,6 +23,9 @@ typedef struct {
     uint32_t first_version;
 } function_loop;
 
+/* "single", "innermost", "outermost" or "between". */
+const char *function_loop_level(const function_loop *loop);
+
 /* Addresses whose innermost loop is `loop`. */
 typedef struct {
     elf_range range;

@@ -179,19 +179,6 @@ static uint32_t find_holder(const gatherer *state, uint32_t depth)
     return leader;
 }
 
-static bool is_system_header(const char *file)
-{
-    static const char *const PARTS[] = {
-        "/usr/include/",   "/usr/local/include/", "/include/c++/",      "/lib/gcc/",
-        "/lib/gcc-cross/", "/lib/clang/",         "-linux-gnu/include/"};
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
-        if (strstr(file, PARTS[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The file that most of the loop's lines in one function belong to. */
 static const char *main_file(const gatherer *state, uint32_t depth, uint64_t instance)
 {
@@ -361,10 +348,10 @@ static line_evidence examine(gatherer *state, uint32_t loop)
     }
     uint64_t instance = frame_of(state, holder, depth)->instance;
     const char *file = main_file(state, depth, instance);
-    for (uint32_t outer = depth; outer-- > 0 && (!file || is_system_header(file));) {
+    for (uint32_t outer = depth; outer-- > 0 && (!file || source_finder_is_system_header(file));) {
         const source_frame *call = frame_of(state, holder, outer);
         source_position at = call->position;
-        if (at.file && at.line != 0 && !is_system_header(at.file)) {
+        if (at.file && at.line != 0 && !source_finder_is_system_header(at.file)) {
             return (line_evidence){.file = at.file,
                                    .instance = call->instance,
                                    .library_instance = instance,

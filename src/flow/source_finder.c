@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 
 enum { MAX_FILE_BYTES = 8 << 20 };
 
@@ -48,4 +49,17 @@ char *source_finder_read(source_finder *finder, const char *path)
     free(real);
     free(moved);
     return content;
+}
+
+bool source_finder_is_system_header(const char *file)
+{
+    static const char *const PARTS[] = {
+        "/usr/include/",   "/usr/local/include/", "/include/c++/",      "/lib/gcc/",
+        "/lib/gcc-cross/", "/lib/clang/",         "-linux-gnu/include/"};
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+        if (strstr(file, PARTS[i])) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -18,4 +18,7 @@ char *source_finder_move(const text_list *moves, const char *path);
 /* The content as a new string, or NULL. A moved file is taken on the user's word, however new. */
 char *source_finder_read(source_finder *finder, const char *path);
 
+/* Whether the file belongs to the compiler or the system, and not to the user. */
+bool source_finder_is_system_header(const char *file);
+
 #endif

@@ -1,11 +1,8 @@
 /* Gives each site its function and loop. Graphs are built only for functions that hold a site. */
-#include <inttypes.h>
-#include <string.h>
 #include <xxhash.h>
 
+#include "profile/loop_id.h"
 #include "profile/passes.h"
-
-enum { ID_LETTERS = 3 };
 
 /* A function of a binary, as opposed to the row of the profile that it may share with clones. */
 typedef struct {
@@ -65,24 +62,16 @@ static uint32_t row_for(resolver *self, uint32_t module, function_label label)
     return index == fresh ? add_row(loaded, row) : index;
 }
 
-/* Letters from the module's identity, then the header's address. Having no vowels, they spell no
- * word, and no month that a spreadsheet would turn into a date. */
 static const char *loop_id(resolver *self, const profile_module *module, elf_address header)
 {
-    static const char alphabet[] = "bcdfghjklmnpqrstvwxz";
-    uint64_t hash = XXH64(module->identity, strlen(module->identity), 0);
-    char *letters = NULL;
-    const char *id = NULL;
-    for (int count = 1; !id; count++, hash /= sizeof alphabet - 1) {
-        text_append(&letters, "%c", alphabet[hash % (sizeof alphabet - 1)]);
-        if (count >= ID_LETTERS) {
-            id = text_pool_take(&self->loaded->texts, text_format("%s-%" PRIx64, letters, header));
-            uint32_t fresh = (uint32_t)self->loaded->loops.count;
-            id = index_map_intern(&self->loop_by_id, (uintptr_t)id, 0, fresh) == fresh ? id : NULL;
+    uint32_t fresh = (uint32_t)self->loaded->loops.count;
+    for (int letters = LOOP_ID_LETTERS;; letters++) {
+        const char *id =
+            text_pool_take(&self->loaded->texts, loop_id_make(module->identity, header, letters));
+        if (index_map_intern(&self->loop_by_id, (uintptr_t)id, 0, fresh) == fresh) {
+            return id;
         }
     }
-    free(letters);
-    return id;
 }
 
 static void add_loops(resolver *self, const profile_module *module, const resolved_function *owner)

@@ -101,4 +101,21 @@ static void write_summary(const report *made, const summary *verdict, const rend
     write_table(target->file, made, made->whole, &verdict->metrics, true);
 }
 
-const format CSV_FORMAT = {"csv", false, write_groups, write_summary};
+static void write_page(const page *sheet, const render_target *target)
+{
+    FILE *file = target->file;
+    for (const char *const *path = sheet->csv_paths; *path; path++) {
+        for (const char *c = *path; *c; c++) {
+            fputc(*c == '.' ? '_' : *c, file);
+        }
+        fputc(path[1] ? ',' : '\n', file);
+    }
+    for (size_t i = 0; i < sheet->csv_rows->members.count; i++) {
+        for (const char *const *path = sheet->csv_paths; *path; path++) {
+            write_cell(file, datum_find(sheet->csv_rows->members.items[i], *path));
+            fputc(path[1] ? ',' : '\n', file);
+        }
+    }
+}
+
+const format CSV_FORMAT = {"csv", false, write_groups, write_summary, write_page};

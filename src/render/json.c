@@ -50,18 +50,22 @@ static void write_value(FILE *file, json_t *value, size_t flags)
     json_decref(value);
 }
 
+static json_t *warnings_value(const profile_warning *warnings, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(list, json_pack("{so,so}", "code", text_value(warnings[i].code),
+                                              "message", text_value(warnings[i].message)));
+    }
+    return list;
+}
+
 static json_t *run_value(const report *made)
 {
     const profile *loaded = made->loaded;
     json_t *command = json_array();
     for (size_t i = 0; i < loaded->command.count; i++) {
         json_array_append_new(command, text_value(loaded->command.items[i]));
-    }
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < loaded->warnings.count; i++) {
-        const profile_warning *warning = &loaded->warnings.items[i];
-        json_array_append_new(warnings, json_pack("{so,so}", "code", text_value(warning->code),
-                                                  "message", text_value(warning->message)));
     }
     json_t *run = add_cells(json_pack("{so}", "command", command), &made->run, 0);
     json_t *truncated = json_array();
@@ -72,7 +76,8 @@ static json_t *run_value(const report *made)
                                         (json_int_t)cause->samples, "remedy", cause->remedy));
     }
     json_object_set_new(run, "truncated_stacks", truncated);
-    json_object_set_new(run, "warnings", warnings);
+    json_object_set_new(run, "warnings",
+                        warnings_value(loaded->warnings.items, loaded->warnings.count));
     return run;
 }
 
@@ -132,4 +137,53 @@ static void write_summary(const report *made, const summary *verdict, const rend
     fputs("}\n", file);
 }
 
-const format JSON_FORMAT = {"json", true, write_groups, write_summary};
+static json_t *datum_value(const datum *node)
+{
+    if (node->kind == DATUM_CELL) {
+        return cell_value(node->value);
+    }
+    json_t *value = node->kind == DATUM_LIST ? json_array() : json_object();
+    for (size_t i = 0; i < node->members.count; i++) {
+        const datum *member = node->members.items[i];
+        if (node->kind == DATUM_LIST) {
+            json_array_append_new(value, datum_value(member));
+        } else {
+            json_object_set_new_nocheck(value, member->key, datum_value(member));
+        }
+    }
+    return value;
+}
+
+/* An item of a list gets a line of its own. */
+static void write_member(FILE *file, const datum *member)
+{
+    fprintf(file, ",\n \"%s\": ", member->key);
+    if (member->kind != DATUM_LIST) {
+        write_value(file, datum_value(member), JSON_ENCODE_ANY);
+        return;
+    }
+    fputc('[', file);
+    for (size_t i = 0; i < member->members.count; i++) {
+        fputs(i ? ",\n  " : "\n  ", file);
+        write_value(file, datum_value(member->members.items[i]), JSON_ENCODE_ANY);
+    }
+    fputc(']', file);
+}
+
+static void write_page(const page *sheet, const render_target *target)
+{
+    FILE *file = target->file;
+    fprintf(file, "{\"schema\": %d, \"view\": \"%s\"", SCHEMA, sheet->view);
+    if (sheet->run) {
+        fputs(",\n \"run\": ", file);
+        write_value(file, run_value(sheet->run), 0);
+    }
+    fputs(",\n \"warnings\": ", file);
+    write_value(file, warnings_value(sheet->warnings.items, sheet->warnings.count), 0);
+    for (size_t i = 0; i < sheet->data.members.count; i++) {
+        write_member(file, sheet->data.members.items[i]);
+    }
+    fputs("}\n", file);
+}
+
+const format JSON_FORMAT = {"json", true, write_groups, write_summary, write_page};

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "report/page.h"
 #include "report/summary.h"
 
 /* The significant digits of a real number in CSV and JSON. */
@@ -22,6 +23,7 @@ typedef struct {
     bool shows_warnings;
     void (*groups)(const report *made, const render_target *target);
     void (*summary)(const report *made, const summary *verdict, const render_target *target);
+    void (*page)(const page *sheet, const render_target *target);
 } format;
 
 extern const format TEXT_FORMAT, CSV_FORMAT, JSON_FORMAT;

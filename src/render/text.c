@@ -151,6 +151,14 @@ static void write_tables(const report *made, const render_target *target, size_t
     ARRAY_FREE(&tables);
 }
 
+static void write_warnings(const render_target *target, const profile_warning *warnings,
+                           size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        write_labelled(target, YELLOW, "Warning", warnings[i].message);
+    }
+}
+
 static void write_groups(const report *made, const render_target *target)
 {
     size_t width = width_of(target, UNKNOWN_TABLE_WIDTH);
@@ -160,9 +168,7 @@ static void write_groups(const report *made, const render_target *target)
     write_title(target, made, title, width);
     free(title);
     write_note(target, facts_describe_group(made->whole));
-    for (size_t i = 0; i < made->loaded->warnings.count; i++) {
-        write_labelled(target, YELLOW, "Warning", made->loaded->warnings.items[i].message);
-    }
+    write_warnings(target, made->loaded->warnings.items, made->loaded->warnings.count);
     write_tables(made, target, width);
 }
 
@@ -202,4 +208,42 @@ static void write_summary(const report *made, const summary *verdict, const rend
     }
 }
 
-const format TEXT_FORMAT = {"text", true, write_groups, write_summary};
+static void write_block(const page_block *block, const render_target *target)
+{
+    size_t width = width_of(target, UNKNOWN_TABLE_WIDTH);
+    switch (block->kind) {
+    case BLOCK_GAP:
+        fputc('\n', target->file);
+        break;
+    case BLOCK_HEADING:
+        write_heading(target, text_copy(block->text), width);
+        break;
+    case BLOCK_NOTE:
+        write_wrapped(target, block->text, 0, width_of(target, UNKNOWN_PROSE_WIDTH));
+        break;
+    case BLOCK_LABELLED:
+        write_labelled(target, BOLD, block->label, block->text);
+        break;
+    case BLOCK_TABLE: {
+        text_layout *layout = text_layout_new(&block->rows, 1, width, true);
+        text_layout_write(layout, &block->rows, target);
+        text_layout_free(layout);
+        break;
+    }
+    }
+}
+
+static void write_page(const page *sheet, const render_target *target)
+{
+    write_heading(target, text_copy(sheet->title), width_of(target, UNKNOWN_TABLE_WIDTH));
+    if (sheet->run) {
+        write_warnings(target, sheet->run->loaded->warnings.items,
+                       sheet->run->loaded->warnings.count);
+    }
+    write_warnings(target, sheet->warnings.items, sheet->warnings.count);
+    for (size_t i = 0; i < sheet->blocks.count; i++) {
+        write_block(&sheet->blocks.items[i], target);
+    }
+}
+
+const format TEXT_FORMAT = {"text", true, write_groups, write_summary, write_page};

@@ -30,7 +30,8 @@ static bool is_number(const column *field)
 /* What a column gets before any other is kept at its expense. */
 static size_t fair_width(const column *field)
 {
-    static const size_t widths[] = {[STYLE_NAME] = 18, [STYLE_FUNCTION] = 24, [STYLE_BRANCH] = 38};
+    static const size_t widths[] = {
+        [STYLE_NAME] = 18, [STYLE_FUNCTION] = 24, [STYLE_BRANCH] = 38, [STYLE_CODE] = 24};
     return is_name(field) ? widths[field->style] : SIZE_MAX;
 }
 
@@ -55,7 +56,8 @@ static char *fit_cell(const column *field, cell value, size_t width)
     char *text = format_cell(field, value);
     char *fitted = field->style == STYLE_FUNCTION || field->style == STYLE_BRANCH
                        ? short_name(text, width)
-                       : unicode_shorten(text, width);
+                   : field->style == STYLE_CODE ? unicode_cut(text, width)
+                                                : unicode_shorten(text, width);
     free(text);
     return fitted;
 }

@@ -29,8 +29,7 @@ static cell parent(const row_source *row)
 
 static cell level(const row_source *row)
 {
-    static const char *const names[2][2] = {{"single", "outermost"}, {"innermost", "between"}};
-    return cell_text(names[row->loop->parent != NO_INDEX][row->loop->shape->has_children]);
+    return cell_text(function_loop_level(row->loop->shape));
 }
 
 static cell line_first(const row_source *row)

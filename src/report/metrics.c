@@ -51,12 +51,16 @@ run_metrics metrics_measure(const view_inputs *inputs, const group *whole)
     }
     measure_loops(inputs, whole, &metrics);
     measure_functions(inputs, whole, &metrics);
+    selection_of_run(inputs, whole, &(selection_options){.most_modelled = PROSPECT_LOOPS},
+                     &metrics.reviewed, NULL);
+    metrics.outlook = prospects_weigh(&metrics.reviewed);
     return metrics;
 }
 
 void metrics_free(run_metrics *metrics)
 {
     ARRAY_FREE(&metrics->categories);
+    selection_free(&metrics->reviewed);
 }
 
 static const run_metrics *metrics_of(const row_source *row)
@@ -184,29 +188,87 @@ static cell enough_samples(const row_source *row)
     return cell_flag(trust_has_enough_samples(row->threads));
 }
 
-static const column *const COLUMNS[] = {&COLUMN_WALL_S,
-                                        &COLUMN_CPU_S,
-                                        KEY("nodes", nodes),
-                                        KEY("ranks", ranks),
-                                        &COLUMN_WORKING_THREADS,
-                                        KEY("mean_active_threads", mean_active_threads),
-                                        KEY("loops_pct", loops_pct),
-                                        KEY("innermost_loops_pct", innermost_loops_pct),
-                                        KEY("outside_loops_pct", outside_loops_pct),
-                                        KEY("runtime_pct", runtime_pct),
-                                        KEY("unsampled_pct", unsampled_pct),
-                                        KEY("unknown_pct", unknown_pct),
-                                        KEY("mpi_pct", mpi_pct),
-                                        KEY("openmp_pct", openmp_pct),
-                                        KEY("balance", balance_name),
-                                        KEY("imbalance_pct", imbalance_pct),
-                                        KEY("slowest_rank", slowest_rank),
-                                        KEY("slowest_tid", slowest_tid),
-                                        KEY("speedup_balanced", speedup_balanced),
-                                        KEY("speedup_no_runtime", speedup_no_runtime),
-                                        KEY("worst_error_pct", worst_error_pct),
-                                        KEY("enough_samples", enough_samples),
-                                        NULL};
+static const prospects *outlook_of(const row_source *row)
+{
+    return &metrics_of(row)->outlook;
+}
+
+static cell vectorised_pct(const row_source *row)
+{
+    return columns_percent(row, outlook_of(row)->vectorised_s);
+}
+
+static cell array_access_efficiency_pct(const row_source *row)
+{
+    return cell_real(100 * outlook_of(row)->contiguous_share);
+}
+
+static cell modelled_pct(const row_source *row)
+{
+    return columns_percent(row, outlook_of(row)->modelled_s);
+}
+
+static cell speedup_of(run_gain gain)
+{
+    return gain.speedup > 0 ? cell_real(gain.speedup) : UNKNOWN_CELL;
+}
+
+static cell loops_of(run_gain gain)
+{
+    return gain.speedup > 0 ? cell_integer((int64_t)gain.loops_for_80) : UNKNOWN_CELL;
+}
+
+static cell speedup_vectorised(const row_source *row)
+{
+    return speedup_of(outlook_of(row)->vectorised);
+}
+
+static cell loops_vectorised(const row_source *row)
+{
+    return loops_of(outlook_of(row)->vectorised);
+}
+
+static cell speedup_no_scalar_integer(const row_source *row)
+{
+    return speedup_of(outlook_of(row)->without_integers);
+}
+
+static cell loops_no_scalar_integer(const row_source *row)
+{
+    return loops_of(outlook_of(row)->without_integers);
+}
+
+static const column *const COLUMNS[] = {
+    &COLUMN_WALL_S,
+    &COLUMN_CPU_S,
+    KEY("nodes", nodes),
+    KEY("ranks", ranks),
+    &COLUMN_WORKING_THREADS,
+    KEY("mean_active_threads", mean_active_threads),
+    KEY("loops_pct", loops_pct),
+    KEY("innermost_loops_pct", innermost_loops_pct),
+    KEY("outside_loops_pct", outside_loops_pct),
+    KEY("runtime_pct", runtime_pct),
+    KEY("unsampled_pct", unsampled_pct),
+    KEY("unknown_pct", unknown_pct),
+    KEY("mpi_pct", mpi_pct),
+    KEY("openmp_pct", openmp_pct),
+    KEY("balance", balance_name),
+    KEY("imbalance_pct", imbalance_pct),
+    KEY("slowest_rank", slowest_rank),
+    KEY("slowest_tid", slowest_tid),
+    KEY("speedup_balanced", speedup_balanced),
+    KEY("speedup_no_runtime", speedup_no_runtime),
+    KEY("worst_error_pct", worst_error_pct),
+    KEY("enough_samples", enough_samples),
+    KEY("vectorised_pct", vectorised_pct),
+    KEY("array_access_efficiency_pct", array_access_efficiency_pct),
+    KEY("modelled_pct", modelled_pct),
+    KEY("speedup_vectorised", speedup_vectorised),
+    KEY("speedup_vectorised_loops_80", loops_vectorised),
+    KEY("speedup_no_scalar_integer", speedup_no_scalar_integer),
+    KEY("speedup_no_scalar_integer_loops_80", loops_no_scalar_integer),
+    NULL};
 
 table metrics_table(const profile *loaded, const group *whole, const run_metrics *metrics)
 {

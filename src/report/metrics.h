@@ -4,6 +4,7 @@
 
 #include "report/balance.h"
 #include "report/columns.h"
+#include "report/explain/prospects.h"
 
 typedef struct {
     double runtime_s; /* in MPI, OpenMP and locks. The rest leaves it out */
@@ -15,6 +16,8 @@ typedef struct {
     const profile_module *lineless_module;
     tally_rows categories;
     balance work;
+    selection reviewed;
+    prospects outlook;
 } run_metrics;
 
 run_metrics metrics_measure(const view_inputs *inputs, const group *whole);

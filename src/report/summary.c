@@ -162,6 +162,36 @@ static void judge_trust(summary *verdict, const report *made, const run_metrics 
     }
 }
 
+static void judge_code(summary *verdict, const report *made, const run_metrics *metrics)
+{
+    char *vectors = prospects_describe_vectors(&metrics->outlook, made->whole);
+    char *gains = metrics->reviewed.batch->model_fault.message
+                      ? text_copy("not estimated without llvm-mca; 'loopscope explain' says more")
+                      : prospects_describe_gains(&metrics->outlook);
+    if (vectors) {
+        add_finding(verdict, "Vectors", vectors);
+    }
+    if (gains) {
+        add_finding(verdict, "Headroom", gains);
+    }
+}
+
+/* After what concerns the whole run: a faster loop is of little use while the others wait. */
+static void advise_on_code(summary *verdict, const report *made, const prospects *outlook)
+{
+    size_t first = verdict->actions.count;
+    for (size_t i = 0; i < outlook->action_count && verdict->actions.count < PROSPECT_ACTIONS &&
+                       trust_has_enough_samples(made->whole);
+         i++) {
+        const prospect_action *action = &outlook->actions[i];
+        char *message = prospects_describe_action(action);
+        if (verdict->actions.count == first) {
+            text_append(&message, "; see 'loopscope explain'");
+        }
+        add_action(verdict, action->item->code, chosen_loop_id(action->loop), message);
+    }
+}
+
 summary summary_make(const report *made)
 {
     run_metrics metrics = metrics_measure(&made->inputs, made->whole);
@@ -170,8 +200,10 @@ summary summary_make(const report *made)
                        .hot_loops_data = table_new(SOURCE_LOOPS_VIEW.data_columns)};
     judge_ending(&verdict, made);
     judge_time(&verdict, made, &metrics);
+    judge_code(&verdict, made, &metrics);
     judge_balance(&verdict, made, &metrics.work);
     judge_trust(&verdict, made, &metrics);
+    advise_on_code(&verdict, made, &metrics.outlook);
     void *loops = SOURCE_LOOPS_VIEW.open(&made->inputs, NULL);
     SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops);
     SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops_data);

@@ -31,6 +31,14 @@ table table_new(const column *const *columns)
     return rows;
 }
 
+void table_add_row(table *rows, const cell *cells)
+{
+    for (size_t i = 0; i < rows->column_count; i++) {
+        ARRAY_PUSH(&rows->cells, cells[i]);
+    }
+    rows->row_count++;
+}
+
 void table_free(table *rows)
 {
     ARRAY_FREE(&rows->cells);

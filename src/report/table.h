@@ -30,6 +30,7 @@ typedef enum {
     STYLE_NAME,     /* shortened to fit */
     STYLE_FUNCTION, /* likewise, and its parameter list goes first */
     STYLE_BRANCH,   /* a function in a tree, which needs room for its indentation */
+    STYLE_CODE,     /* a line of source or assembly, which loses its end */
     /* Numbers come last. */
     STYLE_COUNT,
     STYLE_SECONDS,
@@ -63,6 +64,9 @@ typedef struct {
 
 table table_new(const column *const *columns);
 void table_free(table *rows);
+
+/* Takes a cell for each column. */
+void table_add_row(table *rows, const cell *cells);
 
 static inline cell table_cell(const table *rows, size_t row, size_t column_index)
 {

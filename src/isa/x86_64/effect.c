@@ -1,33 +1,19 @@
 #include "isa/x86_64/decoder.h"
 #include "isa/x86_64/x86_64.h"
 
-static register_id register_of(ZydisRegister name)
-{
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) {
-        return REGISTER_NONE;
-    }
-    if (whole == ZYDIS_REGISTER_RSP || whole == ZYDIS_REGISTER_RBP) {
-        return whole == ZYDIS_REGISTER_RSP ? REGISTER_STACK : REGISTER_FRAME;
-    }
-    return (register_id)(whole - ZYDIS_REGISTER_RAX);
-}
-
 /* False for an operand that the neutral form cannot express, such as a vector register. */
 static bool convert(const ZydisDecodedOperand *raw, elf_address next, operand *result)
 {
     switch (raw->type) {
     case ZYDIS_OPERAND_TYPE_REGISTER:
-        *result = operand_register(register_of(raw->reg.value));
+        *result = operand_register(x86_64_register(raw->reg.value));
         return result->form.base != REGISTER_NONE;
     case ZYDIS_OPERAND_TYPE_IMMEDIATE:
         *result = operand_constant(raw->imm.value.u);
         return true;
     case ZYDIS_OPERAND_TYPE_MEMORY:
         *result = (operand){
-            .form = {register_of(raw->mem.base), register_of(raw->mem.index), raw->mem.scale,
-                     (uint64_t)raw->mem.disp.value +
-                         (raw->mem.base == ZYDIS_REGISTER_RIP ? next : 0)},
+            .form = x86_64_address(raw, next),
             .is_memory = raw->mem.type != ZYDIS_MEMOP_TYPE_AGEN,
         };
         return raw->mem.segment != ZYDIS_REGISTER_FS && raw->mem.segment != ZYDIS_REGISTER_GS;
@@ -44,7 +30,7 @@ static void note_writes(const ZydisDecodedInstruction *raw, const ZydisDecodedOp
             continue;
         }
         if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER) {
-            result->written |= register_bit(register_of(operands[i].reg.value));
+            result->written |= register_bit(x86_64_register(operands[i].reg.value));
         } else if (operands[i].visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN) {
             convert(&operands[i], next, &result->destination);
             result->writes_memory = true;
@@ -171,7 +157,7 @@ static void note_stack_change(const ZydisDecodedInstruction *raw, effect *result
 {
     const address_form *sum = &result->source.form;
     if (raw->meta.category == ZYDIS_CATEGORY_CALL) {
-        result->written = register_bit(register_of(ZYDIS_REGISTER_RAX));
+        result->written = register_bit(x86_64_register(ZYDIS_REGISTER_RAX));
         result->writes_flags = true;
     } else if (raw->meta.category == ZYDIS_CATEGORY_PUSH) {
         result->stack_change = -8;
@@ -193,7 +179,7 @@ static void note_stacked(const ZydisDecodedInstruction *raw, const ZydisDecodedO
     result->leaves_frame = raw->mnemonic == ZYDIS_MNEMONIC_LEAVE;
     if ((raw->mnemonic == ZYDIS_MNEMONIC_PUSH || raw->mnemonic == ZYDIS_MNEMONIC_POP) &&
         operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size == 64) {
-        result->stacked = register_of(operands[0].reg.value);
+        result->stacked = x86_64_register(operands[0].reg.value);
     }
 }
 

@@ -1,0 +1,152 @@
+#include <inttypes.h>
+
+#include "analysis/advice/rules.h"
+#include "base/memory.h"
+
+/* Shares of fewer samples than this are off by more than 15 points. */
+static const double ENOUGH_SAMPLES = 40;
+static const double NOTABLE_SHARE = 0.15;
+static const double LEAST_STAKE = 0.03;
+static const double GUESSED_VECTOR_STAKE = 0.5;
+
+/* Which versions of a source loop a rule looks at. */
+typedef enum {
+    FOR_ANY,
+    FOR_LEADERS, /* the main version, one as wide, or one that runs more than it */
+    FOR_FULL,    /* a leader that is no lesser copy of a vectorised one */
+} rule_scope;
+
+static const struct {
+    const char *code;
+    advice_rule *rule;
+    rule_scope scope;
+} RULES[] = {
+    {"compiler-flags", advise_on_flags, FOR_LEADERS},
+    {"math-call", advise_on_math_calls, FOR_LEADERS},
+    {"remainder-loop", advise_on_remainder, FOR_ANY},
+    {"not-vectorised", advise_on_unused_version, FOR_ANY},
+    {"atomics", advise_on_atomics, FOR_LEADERS},
+    {"scalar-reduction", advise_on_reduction, FOR_FULL},
+    {"divide-sqrt", advise_on_divides, FOR_LEADERS},
+    {"strided-access", advise_on_strides, FOR_LEADERS},
+    {"indirect-access", advise_on_indirect_access, FOR_LEADERS},
+    {"branches", advise_on_branches, FOR_LEADERS},
+    {"function-call", advise_on_calls, FOR_LEADERS},
+    {"not-vectorised", advise_on_scalar_code, FOR_FULL},
+    {"narrow-vectors", advise_on_width, FOR_FULL},
+    {"dependency-chain", advise_on_chain, FOR_FULL},
+    {"conversions", advise_on_conversions, FOR_LEADERS},
+    {"spills", advise_on_spills, FOR_LEADERS},
+    {"no-fma", advise_on_fma, FOR_LEADERS},
+};
+
+double advice_base_samples(const loop_body *body)
+{
+    return body->samples + traits_census(body, step_is_call).samples;
+}
+
+source_position subject_position(const subject *about, const body_step *step)
+{
+    source_position own =
+        step ? function_code_place(about->body->code, step->index).position : (source_position){0};
+    return own.file ? own
+                    : (source_position){about->body->shape->file, about->body->shape->line_first};
+}
+
+double subject_share(const subject *about, step_census census, double weight)
+{
+    double weighed = census.count * weight;
+    return about->samples > 0
+               ? census.samples / about->samples
+               : weighed / ((double)about->body->steps.count - census.count + weighed);
+}
+
+void subject_cite_samples(const subject *about, step_census census, char **evidence)
+{
+    if (about->samples > 0 && census.samples >= NOTABLE_SHARE * about->samples) {
+        text_append(evidence, "; %.0f%% of the loop's samples wait there",
+                    100 * census.samples / about->samples);
+    }
+}
+
+double subject_vector_stake(const subject *about)
+{
+    double gain = about->loop->model.gain_vectorised;
+    return gain > 0 ? 1 - 1 / gain : GUESSED_VECTOR_STAKE;
+}
+
+bool subject_resists_vectors(const subject *about)
+{
+    const loop_body *body = about->body;
+    for (size_t i = 0; i < body->streams.count; i++) {
+        if (stream_kind_has_gaps(body->streams.items[i].kind)) {
+            return true;
+        }
+    }
+    return traits_find_chain(body, CHAIN_RECURRENCE) ||
+           traits_census(body, step_is_other_call).count ||
+           traits_census(body, step_is_data_exit).count ||
+           traits_census(body, step_is_atomic).count;
+}
+
+char *advice_count(uint32_t count, const char *noun)
+{
+    return text_format("%" PRIu32 " %s%s", count, noun, text_plural(count));
+}
+
+static bool is_in_scope(const subject *about, rule_scope scope)
+{
+    const loop_body *body = about->body;
+    bool is_peer = body == about->main ||
+                   (body->role == ROLE_ALTERNATIVE && body->elements == about->main->elements &&
+                    body->is_vectorised == about->main->is_vectorised);
+    bool is_leader = is_peer || body->samples > about->main->samples;
+    return scope == FOR_ANY ||
+           (is_leader && (scope == FOR_LEADERS || is_peer || !about->main->is_vectorised));
+}
+
+static void free_item(advice *item)
+{
+    free(item->headline);
+    free(item->evidence);
+    free(item->remedy);
+}
+
+/* Among equal stakes, the order of RULES holds. */
+static void insert(advice_list *list, advice item)
+{
+    ARRAY_PUSH(list, item);
+    for (size_t i = list->count - 1; i > 0 && list->items[i - 1].stake < item.stake; i--) {
+        list->items[i] = list->items[i - 1];
+        list->items[i - 1] = item;
+    }
+}
+
+void advice_give(loop_review *loop)
+{
+    const loop_body *body = loop->body;
+    double samples = advice_base_samples(body);
+    subject about = {.loop = loop,
+                     .body = body,
+                     .main = &loop->function->bodies[body->main_version],
+                     .built = &loop->function->built,
+                     .say = spellings_for(&loop->function->built, loop->cpu.isa),
+                     .samples = samples >= ENOUGH_SAMPLES ? samples : 0};
+    for (size_t i = 0; body->steps.count && i < COUNT_OF(RULES); i++) {
+        advice item = {.code = RULES[i].code, .position = subject_position(&about, NULL)};
+        if (is_in_scope(&about, RULES[i].scope) && RULES[i].rule(&about, &item) &&
+            item.stake >= LEAST_STAKE) {
+            insert(&loop->advice, item);
+        } else {
+            free_item(&item);
+        }
+    }
+}
+
+void advice_list_free(advice_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        free_item(&list->items[i]);
+    }
+    ARRAY_FREE(list);
+}

@@ -1,0 +1,147 @@
+#include "cli/viewing.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "cli/terminal.h"
+
+bool viewing_set_format(void *settings, const char *value, error *err)
+{
+    text_list names = {0};
+    for (size_t i = 0; FORMATS[i]; i++) {
+        text_list_add(&names, FORMATS[i]->name);
+    }
+    size_t index = 0;
+    bool is_known = options_choose(value, &names, &index, err);
+    ((viewing *)settings)->wanted = FORMATS[index];
+    text_list_free(&names);
+    return is_known;
+}
+
+bool viewing_set_output(void *settings, const char *value, error *err)
+{
+    (void)err;
+    ((viewing *)settings)->output = text_equal(value, "-") ? NULL : value;
+    return true;
+}
+
+bool viewing_set_top(void *settings, const char *value, error *err)
+{
+    uint64_t top = 0;
+    if (!text_to_unsigned(value, &top)) {
+        return error_set(err, "expected a number of rows, or 0 for all");
+    }
+    ((viewing *)settings)->top = top ? top : SIZE_MAX;
+    return true;
+}
+
+bool viewing_set_ranks(void *settings, const char *value, error *err)
+{
+    viewing *own = settings;
+    own->report.ranks = &own->ranks;
+    return number_set_parse(&own->ranks, value) || error_set(err, "expected a list such as 0,4-7");
+}
+
+bool viewing_set_from(void *settings, const char *value, error *err)
+{
+    return options_seconds(value, &((viewing *)settings)->from_ns, err);
+}
+
+bool viewing_set_to(void *settings, const char *value, error *err)
+{
+    uint64_t *to_ns = &((viewing *)settings)->to_ns;
+    return options_seconds(value, to_ns, err) &&
+           (*to_ns || error_set(err, "expected more than 0 seconds"));
+}
+
+bool viewing_add_debug_root(void *settings, const char *value, error *err)
+{
+    struct stat status;
+    if (stat(value, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        return error_set(err, "expected a directory that exists");
+    }
+    text_list_add(&((viewing *)settings)->debug_roots, value);
+    return true;
+}
+
+bool viewing_add_source_move(void *settings, const char *value, error *err)
+{
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value || !equals[1]) {
+        return error_set(err, "expected OLD=NEW, two directories");
+    }
+    text_list_add(&((viewing *)settings)->source_moves, value);
+    return true;
+}
+
+const char *viewing_conflict(const viewing *settings)
+{
+    return settings->to_ns && settings->to_ns <= settings->from_ns
+               ? "--to must be later than --from"
+               : NULL;
+}
+
+profile *viewing_load(const viewing *settings, const char *directory, error *err)
+{
+    return profile_load(&(profile_options){directory, &settings->debug_roots,
+                                           &settings->source_moves, settings->from_ns,
+                                           settings->to_ns},
+                        err);
+}
+
+static void log_warnings(const profile_warning *warnings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        log_line("warning: %s", warnings[i].message);
+    }
+}
+
+/* Writes the page if there is one, and else the report. */
+static bool write_result(const viewing *settings, const report *made, const page *sheet, error *err)
+{
+    const char *name = settings->output ? settings->output : "the output";
+    FILE *file = settings->output ? fopen(settings->output, "we") : stdout;
+    if (!file) {
+        return error_set(err, "cannot write %s: %s. Choose another file with -o", name,
+                         strerror(errno));
+    }
+    render_target target = terminal_target(file);
+    target.top = settings->top;
+    if (sheet) {
+        settings->wanted->page(sheet, &target);
+    } else {
+        render(settings->wanted, made, &target);
+    }
+    bool is_written = fflush(file) == 0 && !ferror(file);
+    is_written = (file == stdout || fclose(file) == 0) && is_written;
+    if (!is_written) {
+        error_set_errno(err, "cannot write %s", name);
+    }
+    if (made && !settings->wanted->shows_warnings) {
+        log_warnings(made->loaded->warnings.items, made->loaded->warnings.count);
+    }
+    if (sheet && !settings->wanted->shows_warnings) {
+        log_warnings(sheet->warnings.items, sheet->warnings.count);
+    }
+    return is_written;
+}
+
+bool viewing_write_report(const viewing *settings, const report *made, error *err)
+{
+    return write_result(settings, made, NULL, err);
+}
+
+bool viewing_write_page(const viewing *settings, const page *sheet, error *err)
+{
+    return write_result(settings, sheet->run, sheet, err);
+}
+
+void viewing_free(viewing *settings)
+{
+    text_list_free(&settings->debug_roots);
+    text_list_free(&settings->source_moves);
+    category_table_free(&settings->report.categories);
+    ARRAY_FREE(&settings->ranks);
+}

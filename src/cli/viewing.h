@@ -1,0 +1,53 @@
+/* What the commands that show a result share: the choice of format, file and part of a run. */
+#ifndef LOOPSCOPE_CLI_VIEWING_H
+#define LOOPSCOPE_CLI_VIEWING_H
+
+#include "cli/options.h"
+#include "render/render.h"
+
+/* The first member of such a command's settings, which the setters below rely on. */
+typedef struct {
+    const format *wanted;
+    const char *output;
+    size_t top;
+    report_options report;
+    number_set ranks;
+    text_list debug_roots;
+    text_list source_moves;
+    uint64_t from_ns;
+    uint64_t to_ns;
+} viewing;
+
+option_setter viewing_set_format, viewing_set_output, viewing_set_top, viewing_set_ranks;
+option_setter viewing_set_from, viewing_set_to, viewing_add_debug_root, viewing_add_source_move;
+
+/* clang-format off */
+#define OUTPUT_OPTIONS                                                                             \
+    {"--format", NULL, "FORMAT", "text (default), csv or json", viewing_set_format},               \
+    {"--output", "-o", "FILE", "Write there instead of to standard output", viewing_set_output}
+
+#define SPAN_OPTIONS                                                                               \
+    {"--rank", NULL, "LIST", "Only these ranks, as in 0,4-7", viewing_set_ranks},                  \
+    {"--from", NULL, "SECONDS", "Only from this long after the launch", viewing_set_from},         \
+    {"--to", NULL, "SECONDS", "Only up to this long after the launch", viewing_set_to}
+
+#define SOURCE_OPTIONS                                                                             \
+    {"--debug-dir", NULL, "DIR", "Look there for debug files; may be repeated",                    \
+     viewing_add_debug_root},                                                                      \
+    {"--source-map", NULL, "OLD=NEW", "Sources built in OLD are now in NEW; may be repeated",      \
+     viewing_add_source_move}
+/* clang-format on */
+
+/* Which of these options do not go together, or NULL. */
+const char *viewing_conflict(const viewing *settings);
+
+profile *viewing_load(const viewing *settings, const char *directory, error *err);
+
+/* Each opens the file last, so that a failure before it leaves an earlier result alone. Warnings
+ * that the format has no place for go to stderr. */
+bool viewing_write_report(const viewing *settings, const report *made, error *err);
+bool viewing_write_page(const viewing *settings, const page *sheet, error *err);
+
+void viewing_free(viewing *settings);
+
+#endif

@@ -1,0 +1,196 @@
+#include <inttypes.h>
+
+#include "base/shell.h"
+#include "flow/source_text.h"
+#include "report/explain/parts.h"
+#include "report/explain/prospects.h"
+#include "report/facts.h"
+
+/* Of the run's time. The first loop is shown in any case. */
+static const double LEAST_SHOWN_SHARE = 0.005;
+
+static bool has_listing(const explanation_options *options, const chosen_loop *loop)
+{
+    return options->listings == LISTING_ALL ||
+           (options->listings == LISTING_INNERMOST && !loop->review->body->shape->has_children);
+}
+
+static size_t count_shown(const selection *chosen, const explanation_options *options)
+{
+    if (!options->is_for_people || options->top || chosen->is_filtered) {
+        bool is_cut = options->is_for_people && options->top && options->top < chosen->loops.count;
+        return is_cut ? options->top : chosen->loops.count;
+    }
+    size_t count = 0;
+    while (count < chosen->loops.count && count < EXPLANATION_USUAL_LOOPS &&
+           (count == 0 ||
+            chosen->loops.items[count].sums.self_s >= LEAST_SHOWN_SHARE * chosen->whole->base_s)) {
+        count++;
+    }
+    return count;
+}
+
+static void warn_of_changed_source(page *sheet, const chosen_loop *loop)
+{
+    const char *file = loop->review->body->shape->file;
+    source_text source = {.finder = loop->sources};
+    if (file && !source_finder_is_system_header(file)) {
+        source_text_load(&source, file);
+        source_text_free(&source);
+    }
+    if (!file || !text_list_contains(&loop->sources->changed, file)) {
+        return;
+    }
+    const profile *loaded = sheet->run ? sheet->run->loaded : NULL;
+    for (size_t i = 0; loaded && i < loaded->warnings.count; i++) {
+        if (text_equal(loaded->warnings.items[i].code, "source-changed") &&
+            text_starts_with(loaded->warnings.items[i].message, file)) {
+            return;
+        }
+    }
+    page_warn(sheet, "source-changed",
+              page_text(sheet,
+                        "%s is newer than %s, so its text is not shown, and line numbers are "
+                        "those of the build. Rebuild, or give the old source with --source-map",
+                        file, loop->module));
+}
+
+static void add_warnings(page *sheet, const selection *chosen, size_t shown)
+{
+    const review *batch = chosen->batch;
+    if (batch->decoding_fault.message) {
+        page_warn(sheet, "no-disassembler",
+                  page_text(sheet, "aarch64 loops have no FLOPs, bytes, streams or advice: %s",
+                            batch->decoding_fault.message));
+    }
+    if (batch->model_fault.message) {
+        page_warn(sheet, "no-model",
+                  page_text(sheet, "no cycles and no gains are estimated: %s",
+                            batch->model_fault.message));
+    }
+    for (size_t i = 0; i < shown; i++) {
+        warn_of_changed_source(sheet, &chosen->loops.items[i]);
+    }
+}
+
+static char *describe_cpu(const selection *chosen)
+{
+    const cpu_kind *cpu = &chosen->loops.items[0].review->cpu;
+    const char *version = llvm_tools_version(chosen->batch->tools);
+    char *text = text_copy(cpu->name ? cpu->name : "unknown; choose one with --cpu");
+    if (cpu->name && !chosen->batch->options.is_cpu_chosen) {
+        text_append(&text, cpu->is_stand_in ? " (standing in for %s)" : " (%s)",
+                    chosen->whole ? "the run's" : "this machine's");
+    }
+    if (cpu->vector_bits) {
+        text_append(&text, ", %" PRIu32 "-bit vectors%s", cpu->vector_bits,
+                    cpu->has_fma ? ", FMA" : "");
+    }
+    if (version) {
+        text_append(&text,
+                    ". Cycles and gains are estimates by %s, for data that is in the L1 cache",
+                    version);
+    }
+    return text;
+}
+
+static void add_overview(page *sheet, const selection *chosen)
+{
+    if (chosen->whole) {
+        page_add_labelled(sheet, "Run", page_take(sheet, facts_describe_group(chosen->whole)));
+    }
+    page_add_labelled(sheet, "CPU", page_take(sheet, describe_cpu(chosen)));
+    if (chosen->is_filtered) {
+        return;
+    }
+    prospects outlook = prospects_weigh(chosen);
+    page_add_labelled(sheet, "Vectors",
+                      page_take(sheet, prospects_describe_vectors(&outlook, chosen->whole)));
+    page_add_labelled(sheet, "Headroom", page_take(sheet, prospects_describe_gains(&outlook)));
+    for (size_t i = 0; i < outlook.action_count; i++) {
+        page_add_labelled(sheet, i ? "" : "Next",
+                          page_take(sheet, prospects_describe_action(&outlook.actions[i])));
+    }
+}
+
+static void add_closing(page *sheet, const selection *chosen, const explanation_options *options,
+                        size_t shown)
+{
+    double omitted_s = 0;
+    for (size_t i = shown; i < chosen->loops.count; i++) {
+        omitted_s += chosen->loops.items[i].sums.self_s;
+    }
+    size_t omitted = chosen->loops.count - shown;
+    if (omitted || options->listings == LISTING_NONE) {
+        page_add_gap(sheet);
+    }
+    if (omitted) {
+        char *note = text_format("... %zu more loop%s", omitted, text_plural(omitted));
+        if (chosen->whole) {
+            text_append(&note, " with %.1f%% of the time", 100 * omitted_s / chosen->whole->base_s);
+        }
+        text_append(&note, "; see --top N");
+        page_add_note(sheet, page_take(sheet, note));
+    }
+    if (options->listings == LISTING_NONE) {
+        page_add_note(sheet,
+                      page_text(sheet, "For source and assembly: loopscope explain %s --loop %s",
+                                page_take(sheet, shell_quote(options->subject)),
+                                chosen_loop_id(&chosen->loops.items[0])));
+    }
+}
+
+static void add_prose(page *sheet, const selection *chosen, const explanation_options *options,
+                      size_t shown)
+{
+    if (chosen->loops.count == 0) {
+        page_add_note(sheet, chosen->whole
+                                 ? "No samples fell in loops."
+                                 : "There is no loop there. The compiler may have unrolled "
+                                   "it completely, or turned it into a call.");
+        return;
+    }
+    add_overview(sheet, chosen);
+    for (size_t i = 0; i < shown; i++) {
+        page_add_gap(sheet);
+        loop_prose_add(sheet, chosen, &chosen->loops.items[i], !chosen->is_filtered);
+        if (has_listing(options, &chosen->loops.items[i])) {
+            loop_listing_add_tables(sheet, &chosen->loops.items[i]);
+        }
+    }
+    add_closing(sheet, chosen, options, shown);
+}
+
+static void add_data(page *sheet, const selection *chosen, const explanation_options *options)
+{
+    datum_add(&sheet->data, "model_tool", cell_text(llvm_tools_version(chosen->batch->tools)));
+    datum *loops = datum_add_list(&sheet->data, "loops");
+    for (size_t i = 0; i < chosen->loops.count; i++) {
+        datum *object = datum_add_object(loops, NULL);
+        loop_data_add(sheet, chosen, &chosen->loops.items[i], object);
+        if (has_listing(options, &chosen->loops.items[i])) {
+            loop_listing_add_data(sheet, &chosen->loops.items[i], object);
+        }
+    }
+    sheet->csv_rows = loops;
+    sheet->csv_paths = LOOP_DATA_CSV_PATHS;
+}
+
+page *explanation_make(const selection *chosen, const report *run,
+                       const explanation_options *options)
+{
+    page *sheet = page_new("explain");
+    sheet->run = run;
+    const text_list *command = run ? &run->loaded->command : NULL;
+    sheet->title = page_text(sheet, "Explain: %s",
+                             command ? page_take(sheet, shell_join(command->items, command->count))
+                                     : options->subject);
+    size_t shown = count_shown(chosen, options);
+    add_warnings(sheet, chosen, shown);
+    if (options->is_for_people) {
+        add_prose(sheet, chosen, options, shown);
+    } else {
+        add_data(sheet, chosen, options);
+    }
+    return sheet;
+}

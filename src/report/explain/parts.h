@@ -1,0 +1,33 @@
+/* The pieces of an explanation. Private to explain. */
+#ifndef LOOPSCOPE_REPORT_EXPLAIN_PARTS_H
+#define LOOPSCOPE_REPORT_EXPLAIN_PARTS_H
+
+#include "report/explain/explanation.h"
+
+/* The paths into loop_data_add()'s object that CSV has. */
+extern const char *const LOOP_DATA_CSV_PATHS[];
+
+void loop_data_add(page *sheet, const selection *chosen, const chosen_loop *loop, datum *object);
+
+/* With `is_brief`, only the leading advice is spelt out. */
+void loop_prose_add(page *sheet, const selection *chosen, const chosen_loop *loop, bool is_brief);
+
+/* The loop's source lines and instructions, with their samples. */
+void loop_listing_add_data(page *sheet, const chosen_loop *loop, datum *object);
+void loop_listing_add_tables(page *sheet, const chosen_loop *loop);
+
+/* Names that data and prose share. */
+const char *name_of_work(operation_kind kind);
+const char *name_of_stream(stream_kind kind);
+const char *name_of_chain(chain_kind kind);
+const char *name_of_role(loop_role role);
+const char *name_of_bottleneck(bottleneck limit);
+
+/* The evidence and the remedy as sentences, in the page's pool. */
+const char *advice_message(page *sheet, const advice *item);
+
+/* What the model leaves out for this loop, as clauses. Returns their number. */
+enum { MOST_CAVEATS = 2 };
+size_t model_caveats(const loop_model *model, const char *caveats[MOST_CAVEATS]);
+
+#endif

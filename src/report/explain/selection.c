@@ -1,0 +1,14 @@
+#include "report/explain/selection.h"
+
+void selection_free(selection *chosen)
+{
+    if (chosen->batch) {
+        review_free(chosen->batch);
+    }
+    for (size_t i = 0; i < chosen->own_ids.count; i++) {
+        free(chosen->own_ids.items[i]);
+    }
+    ARRAY_FREE(&chosen->own_ids);
+    ARRAY_FREE(&chosen->loops);
+    text_pool_free(&chosen->texts);
+}

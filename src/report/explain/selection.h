@@ -1,0 +1,56 @@
+/* Reviewed loops, of a run or of a binary alone, with what a report says beside the review. */
+#ifndef LOOPSCOPE_REPORT_EXPLAIN_SELECTION_H
+#define LOOPSCOPE_REPORT_EXPLAIN_SELECTION_H
+
+#include "analysis/review.h"
+#include "profile/tally.h"
+#include "report/view.h"
+
+typedef struct {
+    const text_list *functions; /* names; NULL or empty for any */
+    const text_list *loops;     /* ids; likewise */
+    const char *cpu;            /* as --cpu; or NULL */
+    const char *mca_path;       /* or NULL */
+    size_t most_modelled;       /* of the leading loops */
+} selection_options;
+
+typedef struct {
+    loop_review *review;
+    const profile_loop *siblings; /* the loops of its function; without a run, only their ids */
+    const char *function;
+    const char *module;
+    const char *module_id;
+    source_finder *sources;
+    tally_row sums;  /* zeros without a run */
+    double work_s;   /* the part of its self time that is not spent for MPI, OpenMP or locks */
+    bool is_foreign; /* part of a library that the user does not maintain */
+} chosen_loop;
+
+typedef struct {
+    review *batch;
+    ARRAY(chosen_loop) loops;
+    const group *whole; /* NULL without a run */
+    bool is_filtered;
+    /* Private. */
+    ARRAY(profile_loop *) own_ids;
+    text_pool texts;
+} selection;
+
+/* The sampled loops by self time. Both return false, after filling `err`, when a name or an id
+ * selects nothing. Call selection_free() in either case. */
+bool selection_of_run(const view_inputs *inputs, const group *whole,
+                      const selection_options *options, selection *chosen, error *err);
+
+/* The loops of the named functions, by address. Only the module's code, loops, sources, name and
+ * identity are read. */
+bool selection_of_binary(profile_module *module, const selection_options *options,
+                         selection *chosen, error *err);
+
+void selection_free(selection *chosen);
+
+static inline const char *chosen_loop_id(const chosen_loop *loop)
+{
+    return loop->siblings[loop->review->loop].id;
+}
+
+#endif
