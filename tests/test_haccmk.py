@@ -11,6 +11,7 @@ import pytest
 import mpi
 from harness import BUILD, ROOT
 
+PROGRAM = BUILD / "bin" / "loopscope-haccmk"
 PUBLISHED = pytest.approx(6636045675.12190628, rel=1e-6)
 REFERENCE = pytest.approx(90078819504.8, rel=1e-6)
 KERNELS = ("plain", "vector", "tuned")
@@ -48,8 +49,9 @@ def checksum(count, limit):
     return pytest.approx(total, rel=1e-6, abs=0)
 
 
-def solve(work, *command, **options):
-    result = work.run(*command, "--json", **options)
+def solve(work, *command, env=None):
+    # There may be more threads than cores, and then one that spins holds up the others.
+    result = work.run(*command, "--json", env={"OMP_WAIT_POLICY": "passive", **(env or {})})
     assert result.stderr == ""
     return json.loads(result.stdout)
 
@@ -57,7 +59,7 @@ def solve(work, *command, **options):
 @pytest.fixture(scope="module")
 def own_mpi():
     """The MPI that the build found."""
-    program = (BUILD / "bin" / "loopscope-haccmk").read_bytes()
+    program = PROGRAM.read_bytes()
     for library, kind in ((b"libmpich.so", mpi.MPICH), (b"libmpi.so", mpi.OPEN_MPI)):
         if library in program:
             return kind
@@ -95,14 +97,16 @@ def test_published_checksum(work, own_mpi, kernel, ranks):
 
 def test_published_checksum_of_plain(work, without_mpi, with_mpich):
     """With -ffast-math, because the ordinary build takes ten times as long."""
-    alone = solve(work, without_mpi, "--count", 327, env={"OMP_WAIT_POLICY": "passive"})
+    alone = solve(work, without_mpi, "--count", 327)
     shared = solve(work, *mpi.MPICH.command(2), with_mpich, "--count", 327, env=UNDER_MPI)
     assert (alone["ranks"], alone["checksum"]) == (1, PUBLISHED)
     assert (shared["ranks"], shared["checksum"]) == (2, PUBLISHED)
 
 
 def test_the_default_is_the_reference_run(work):
-    result = solve(work, "loopscope-haccmk", env={"OMP_WAIT_POLICY": "passive"})
+    if b"__asan_init" in PROGRAM.read_bytes():
+        pytest.skip("too long under the sanitizers")
+    result = solve(work, "loopscope-haccmk")
     assert list(result) == ["count", "particles", "ranks", "threads", "checksum", "seconds"]
     assert (result["count"], result["particles"], result["checksum"]) == (3000, 15000, REFERENCE)
 

@@ -58,6 +58,23 @@ ranks ranks_join(void)
     return team;
 }
 
+void ranks_leave(const ranks *team)
+{
+    if (team->uses_mpi) {
+        MPI_Finalize();
+    }
+}
+
+double ranks_combine(const ranks *team, combination how, double value)
+{
+    double result = value;
+    if (team->uses_mpi) {
+        MPI_Op operation = how == COMBINE_SUM ? MPI_SUM : MPI_MAX;
+        MPI_Allreduce(&value, &result, 1, MPI_DOUBLE, operation, MPI_COMM_WORLD);
+    }
+    return result;
+}
+
 #else
 
 ranks ranks_join(void)
@@ -67,41 +84,22 @@ ranks ranks_join(void)
     return team;
 }
 
-#endif
-
 void ranks_leave(const ranks *team)
 {
-    if (team->uses_mpi) {
-#ifdef HAVE_MPI
-        MPI_Finalize();
-#endif
-    }
+    (void)team;
 }
 
-double ranks_sum(const ranks *team, double value)
+double ranks_combine(const ranks *team, combination how, double value)
 {
-    double sum = value;
-    if (team->uses_mpi) {
-#ifdef HAVE_MPI
-        MPI_Allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-#endif
-    }
-    return sum;
+    (void)team;
+    (void)how;
+    return value;
 }
 
-double ranks_max(const ranks *team, double value)
-{
-    double most = value;
-    if (team->uses_mpi) {
-#ifdef HAVE_MPI
-        MPI_Allreduce(&value, &most, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
 #endif
-    }
-    return most;
-}
 
 bool ranks_all(const ranks *team, bool ok)
 {
-    bool any_failed = ranks_max(team, !ok) > 0;
+    bool any_failed = ranks_combine(team, COMBINE_MAX, !ok) > 0;
     return ok && !any_failed;
 }

@@ -10,13 +10,14 @@ typedef struct {
     bool uses_mpi;
 } ranks;
 
+typedef enum { COMBINE_SUM, COMBINE_MAX } combination;
+
 /* Warns if a launcher started several processes and they cannot reach each other. */
 ranks ranks_join(void);
 void ranks_leave(const ranks *team);
 
 /* Every rank must call these, and every rank gets the result. */
-double ranks_sum(const ranks *team, double value);
-double ranks_max(const ranks *team, double value);
+double ranks_combine(const ranks *team, combination how, double value);
 bool ranks_all(const ranks *team, bool ok);
 
 #endif

@@ -108,8 +108,8 @@ bool sweep_run(const sweep_plan *plan, const ranks *team, sweep_result *result)
         for (size_t step = 0; step < steps; step += work.batch_size) {
             run_batch(&work, step, smaller(work.batch_size, steps - step), &own);
         }
-        result->checksum = ranks_sum(team, own.checksum);
-        result->seconds = ranks_max(team, own.seconds);
+        result->checksum = ranks_combine(team, COMBINE_SUM, own.checksum);
+        result->seconds = ranks_combine(team, COMBINE_MAX, own.seconds);
     }
     release(&work);
     return ok;

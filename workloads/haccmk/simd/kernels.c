@@ -10,17 +10,28 @@ static triple force_of_all(const particles *sources, triple point)
     return total_force(add_pairs((lane_triple){0}, sources, 0, sources->count, point));
 }
 
+/* The largest of `sign` times each value. */
+static float largest(const float *values, size_t count, float sign)
+{
+    lanes most = lanes_all(-INFINITY);
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        most = lanes_max(most, sign * lanes_load(values + i));
+    }
+    for (; i < count; i++) {
+        most = lanes_max(most, lanes_all(sign * values[i]));
+    }
+    float result = most[0];
+    for (int lane = 1; lane < LANES; lane++) {
+        result = most[lane] > result ? most[lane] : result;
+    }
+    return result;
+}
+
 static void find_range(const float *values, size_t count, float *low, float *high)
 {
-    float least = values[0];
-    float most = values[0];
-#pragma omp simd reduction(min : least) reduction(max : most)
-    for (size_t i = 0; i < count; i++) {
-        least = values[i] < least ? values[i] : least;
-        most = values[i] > most ? values[i] : most;
-    }
-    *low = least;
-    *high = most;
+    *low = -largest(values, count, -1);
+    *high = largest(values, count, 1);
 }
 
 static void find_boxes(particles *set)
