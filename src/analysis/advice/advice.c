@@ -20,24 +20,25 @@ static const struct {
     const char *code;
     advice_rule *rule;
     rule_scope scope;
+    bool covers_callees; /* the remedy saves their time too */
 } RULES[] = {
-    {"compiler-flags", advise_on_flags, FOR_LEADERS},
-    {"math-call", advise_on_math_calls, FOR_LEADERS},
-    {"remainder-loop", advise_on_remainder, FOR_ANY},
-    {"not-vectorised", advise_on_unused_version, FOR_ANY},
-    {"atomics", advise_on_atomics, FOR_LEADERS},
-    {"scalar-reduction", advise_on_reduction, FOR_FULL},
-    {"divide-sqrt", advise_on_divides, FOR_LEADERS},
-    {"strided-access", advise_on_strides, FOR_LEADERS},
-    {"indirect-access", advise_on_indirect_access, FOR_LEADERS},
-    {"branches", advise_on_branches, FOR_LEADERS},
-    {"function-call", advise_on_calls, FOR_LEADERS},
-    {"not-vectorised", advise_on_scalar_code, FOR_FULL},
-    {"narrow-vectors", advise_on_width, FOR_FULL},
-    {"dependency-chain", advise_on_chain, FOR_FULL},
-    {"conversions", advise_on_conversions, FOR_LEADERS},
-    {"spills", advise_on_spills, FOR_LEADERS},
-    {"no-fma", advise_on_fma, FOR_LEADERS},
+    {"compiler-flags", advise_on_flags, FOR_LEADERS, true},
+    {"math-call", advise_on_math_calls, FOR_LEADERS, true},
+    {"remainder-loop", advise_on_remainder, FOR_ANY, false},
+    {"not-vectorised", advise_on_unused_version, FOR_ANY, false},
+    {"atomics", advise_on_atomics, FOR_LEADERS, true},
+    {"scalar-reduction", advise_on_reduction, FOR_FULL, false},
+    {"divide-sqrt", advise_on_divides, FOR_LEADERS, false},
+    {"strided-access", advise_on_strides, FOR_LEADERS, false},
+    {"indirect-access", advise_on_indirect_access, FOR_LEADERS, false},
+    {"branches", advise_on_branches, FOR_LEADERS, false},
+    {"function-call", advise_on_calls, FOR_LEADERS, false},
+    {"not-vectorised", advise_on_scalar_code, FOR_FULL, false},
+    {"narrow-vectors", advise_on_width, FOR_FULL, false},
+    {"dependency-chain", advise_on_chain, FOR_FULL, false},
+    {"conversions", advise_on_conversions, FOR_LEADERS, false},
+    {"spills", advise_on_spills, FOR_LEADERS, false},
+    {"no-fma", advise_on_fma, FOR_LEADERS, false},
 };
 
 double advice_base_samples(const loop_body *body)
@@ -105,6 +106,13 @@ static bool is_in_scope(const subject *about, rule_scope scope)
            (is_leader && (scope == FOR_LEADERS || is_peer || !about->main->is_vectorised));
 }
 
+/* The work of such a loop is in its callees, and its own few loads and branches do not matter. */
+static bool only_dispatches(const loop_body *body)
+{
+    step_census calls = traits_census(body, step_is_other_call);
+    return calls.count && !body->mix.flops && calls.samples >= body->samples;
+}
+
 static void free_item(advice *item)
 {
     free(item->headline);
@@ -125,17 +133,20 @@ static void insert(advice_list *list, advice item)
 void advice_give(loop_review *loop)
 {
     const loop_body *body = loop->body;
-    double samples = advice_base_samples(body);
+    double base = advice_base_samples(body);
     subject about = {.loop = loop,
                      .body = body,
                      .main = &loop->function->bodies[body->main_version],
                      .built = &loop->function->built,
-                     .say = spellings_for(&loop->function->built, loop->cpu.isa),
-                     .samples = samples >= ENOUGH_SAMPLES ? samples : 0};
+                     .say = spellings_for(&loop->function->built, loop->cpu.isa)};
     for (size_t i = 0; body->steps.count && i < COUNT_OF(RULES); i++) {
+        double samples = RULES[i].covers_callees ? base : body->samples;
+        about.samples = samples >= ENOUGH_SAMPLES ? samples : 0;
         advice item = {.code = RULES[i].code, .position = subject_position(&about, NULL)};
-        if (is_in_scope(&about, RULES[i].scope) && RULES[i].rule(&about, &item) &&
+        if (is_in_scope(&about, RULES[i].scope) &&
+            (RULES[i].covers_callees || !only_dispatches(body)) && RULES[i].rule(&about, &item) &&
             item.stake >= LEAST_STAKE) {
+            item.stake *= base > 0 ? samples / base : 1;
             insert(&loop->advice, item);
         } else {
             free_item(&item);

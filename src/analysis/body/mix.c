@@ -43,6 +43,18 @@ static uint32_t telling_bits(const body_step *step)
     return moves_stream ? 8U * work->access.bytes : 0;
 }
 
+/* Then any packed work only pairs statements, such as those for x and y, within one iteration. */
+static bool takes_single_elements(const loop_body *body)
+{
+    for (size_t i = 0; i < body->streams.count; i++) {
+        const stream *flow = &body->streams.items[i];
+        if (flow->kind == STREAM_UNIT && flow->used_bytes == flow->element_bytes) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void mix_count(loop_body *body)
 {
     instruction_mix *mix = &body->mix;
@@ -62,6 +74,7 @@ void mix_count(loop_body *body)
     body->is_vectorised = mix->flops ? body->use.packed_float_instructions &&
                                            mix->packed_flops >= VECTORISED_FLOP_SHARE * mix->flops
                                      : mix->packed_bits > 0;
+    body->is_vectorised &= !takes_single_elements(body);
     if (!body->is_decoded) {
         body->is_vectorised = body->use.widest_bits > 0;
     }

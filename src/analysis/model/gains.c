@@ -45,7 +45,7 @@ static const char *find_objection(const loop_review *loop)
     if (traits_census(body, step_is_unpredictable).count) {
         return "it has atomic, string or system instructions";
     }
-    return loop->wants_model ? NULL : "none was asked for";
+    return loop->wants_model ? NULL : "it was not run for this loop";
 }
 
 /* A binary may be for a CPU other than the one at hand. */

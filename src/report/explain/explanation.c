@@ -15,19 +15,26 @@ static bool has_listing(const explanation_options *options, const chosen_loop *l
            (options->listings == LISTING_INNERMOST && !loop->review->body->shape->has_children);
 }
 
-static size_t count_shown(const selection *chosen, const explanation_options *options)
+typedef ARRAY(const chosen_loop *) loop_list;
+
+/* Unless they are asked for, people are not shown the loops in which MPI and OpenMP wait. */
+static loop_list choose_shown(const selection *chosen, const explanation_options *options)
 {
-    if (!options->is_for_people || options->top || chosen->is_filtered) {
-        bool is_cut = options->is_for_people && options->top && options->top < chosen->loops.count;
-        return is_cut ? options->top : chosen->loops.count;
+    bool shows_all = !options->is_for_people || options->top == SIZE_MAX;
+    bool is_usual = !shows_all && !options->top && !chosen->is_filtered;
+    size_t most = is_usual                     ? EXPLANATION_USUAL_LOOPS
+                  : shows_all || !options->top ? SIZE_MAX
+                                               : options->top;
+    loop_list shown = {0};
+    for (size_t i = 0; i < chosen->loops.count && shown.count < most; i++) {
+        const chosen_loop *loop = &chosen->loops.items[i];
+        bool is_slight = is_usual && shown.count &&
+                         loop->sums.self_s < LEAST_SHOWN_SHARE * chosen->whole->base_s;
+        if (shows_all || chosen->is_filtered || (!is_slight && !chosen_loop_is_waiting(loop))) {
+            ARRAY_PUSH(&shown, loop);
+        }
     }
-    size_t count = 0;
-    while (count < chosen->loops.count && count < EXPLANATION_USUAL_LOOPS &&
-           (count == 0 ||
-            chosen->loops.items[count].sums.self_s >= LEAST_SHOWN_SHARE * chosen->whole->base_s)) {
-        count++;
-    }
-    return count;
+    return shown;
 }
 
 static void warn_of_changed_source(page *sheet, const chosen_loop *loop)
@@ -55,7 +62,7 @@ static void warn_of_changed_source(page *sheet, const chosen_loop *loop)
                         file, loop->module));
 }
 
-static void add_warnings(page *sheet, const selection *chosen, size_t shown)
+static void add_warnings(page *sheet, const selection *chosen, const loop_list *shown)
 {
     const review *batch = chosen->batch;
     if (batch->decoding_fault.message) {
@@ -68,8 +75,8 @@ static void add_warnings(page *sheet, const selection *chosen, size_t shown)
                   page_text(sheet, "no cycles and no gains are estimated: %s",
                             batch->model_fault.message));
     }
-    for (size_t i = 0; i < shown; i++) {
-        warn_of_changed_source(sheet, &chosen->loops.items[i]);
+    for (size_t i = 0; i < shown->count; i++) {
+        warn_of_changed_source(sheet, shown->items[i]);
     }
 }
 
@@ -113,35 +120,34 @@ static void add_overview(page *sheet, const selection *chosen)
     }
 }
 
-static void add_closing(page *sheet, const selection *chosen, const explanation_options *options,
-                        size_t shown)
+static void note_omitted(page *sheet, const selection *chosen, const loop_list *shown)
 {
+    size_t omitted = chosen->loops.count - shown->count;
     double omitted_s = 0;
-    for (size_t i = shown; i < chosen->loops.count; i++) {
-        omitted_s += chosen->loops.items[i].sums.self_s;
-    }
-    size_t omitted = chosen->loops.count - shown;
-    if (omitted || options->listings == LISTING_NONE) {
-        page_add_gap(sheet);
-    }
-    if (omitted) {
-        char *note = text_format("... %zu more loop%s", omitted, text_plural(omitted));
-        if (chosen->whole) {
-            text_append(&note, " with %.1f%% of the time", 100 * omitted_s / chosen->whole->base_s);
+    double waiting_s = 0;
+    for (size_t i = 0, next = 0; i < chosen->loops.count; i++) {
+        const chosen_loop *loop = &chosen->loops.items[i];
+        if (next < shown->count && shown->items[next] == loop) {
+            next++;
+        } else {
+            omitted_s += loop->sums.self_s;
+            waiting_s += chosen_loop_is_waiting(loop) ? loop->sums.self_s : 0;
         }
-        text_append(&note, "; see --top N");
-        page_add_note(sheet, page_take(sheet, note));
     }
-    if (options->listings == LISTING_NONE) {
-        page_add_note(sheet,
-                      page_text(sheet, "For source and assembly: loopscope explain %s --loop %s",
-                                page_take(sheet, shell_quote(options->subject)),
-                                chosen_loop_id(&chosen->loops.items[0])));
+    char *note = text_format("... %zu more loop%s", omitted, text_plural(omitted));
+    if (chosen->whole) {
+        text_append(&note, " with %.1f%% of the time", 100 * omitted_s / chosen->whole->base_s);
+        if (waiting_s > 0) {
+            text_append(&note, " (%.1f%% inside MPI, OpenMP or locks)",
+                        100 * waiting_s / chosen->whole->base_s);
+        }
     }
+    text_append(&note, "; --top 0 shows all");
+    page_add_note(sheet, page_take(sheet, note));
 }
 
 static void add_prose(page *sheet, const selection *chosen, const explanation_options *options,
-                      size_t shown)
+                      const loop_list *shown)
 {
     if (chosen->loops.count == 0) {
         page_add_note(sheet, chosen->whole
@@ -151,14 +157,27 @@ static void add_prose(page *sheet, const selection *chosen, const explanation_op
         return;
     }
     add_overview(sheet, chosen);
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < shown->count; i++) {
         page_add_gap(sheet);
-        loop_prose_add(sheet, chosen, &chosen->loops.items[i], !chosen->is_filtered);
-        if (has_listing(options, &chosen->loops.items[i])) {
-            loop_listing_add_tables(sheet, &chosen->loops.items[i]);
+        loop_prose_add(sheet, chosen, shown->items[i], !chosen->is_filtered);
+        if (has_listing(options, shown->items[i])) {
+            loop_listing_add_tables(sheet, shown->items[i]);
         }
     }
-    add_closing(sheet, chosen, options, shown);
+    bool has_omitted = shown->count < chosen->loops.count;
+    bool has_hint = options->listings == LISTING_NONE && shown->count;
+    if (has_omitted || has_hint) {
+        page_add_gap(sheet);
+    }
+    if (has_omitted) {
+        note_omitted(sheet, chosen, shown);
+    }
+    if (has_hint) {
+        page_add_note(sheet,
+                      page_text(sheet, "For source and assembly: loopscope explain %s --loop %s",
+                                page_take(sheet, shell_quote(options->subject)),
+                                chosen_loop_id(shown->items[0])));
+    }
 }
 
 static void add_data(page *sheet, const selection *chosen, const explanation_options *options)
@@ -185,12 +204,13 @@ page *explanation_make(const selection *chosen, const report *run,
     sheet->title = page_text(sheet, "Explain: %s",
                              command ? page_take(sheet, shell_join(command->items, command->count))
                                      : options->subject);
-    size_t shown = count_shown(chosen, options);
-    add_warnings(sheet, chosen, shown);
+    loop_list shown = choose_shown(chosen, options);
+    add_warnings(sheet, chosen, &shown);
     if (options->is_for_people) {
-        add_prose(sheet, chosen, options, shown);
+        add_prose(sheet, chosen, options, &shown);
     } else {
         add_data(sheet, chosen, options);
     }
+    ARRAY_FREE(&shown);
     return sheet;
 }

@@ -82,7 +82,9 @@ static void choose(const chooser *self, const tally_row *sums)
                          .is_foreign = self->users_s[sums->key] < sums->self_s / 2 ||
                                        category_is_system_library(module->name)};
     added.review->wants_advice = !added.is_foreign || self->chosen->is_filtered;
-    added.review->wants_model = self->chosen->loops.count < self->options->most_modelled;
+    bool is_waiting = chosen_loop_is_waiting(&added) && !self->chosen->is_filtered;
+    added.review->wants_model =
+        !is_waiting && self->chosen->modelled++ < self->options->most_modelled;
     ARRAY_PUSH(&self->chosen->loops, added);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     const group *whole; /* NULL without a run */
     bool is_filtered;
     /* Private. */
+    size_t modelled;
     ARRAY(profile_loop *) own_ids;
     text_pool texts;
 } selection;
@@ -51,6 +52,12 @@ void selection_free(selection *chosen);
 static inline const char *chosen_loop_id(const chosen_loop *loop)
 {
     return loop->siblings[loop->review->loop].id;
+}
+
+/* Whether it mostly runs for MPI, OpenMP or a lock. */
+static inline bool chosen_loop_is_waiting(const chosen_loop *loop)
+{
+    return loop->work_s < loop->sums.self_s / 2;
 }
 
 #endif
