@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "analysis/model/copies.h"
 #include "analysis/model/disassembly.h"
 #include "analysis/model/widen.h"
 #include "base/memory.h"
@@ -125,10 +126,17 @@ static bool choose_form(const catalogue *self, const form_list *forms, model_ste
     return true;
 }
 
-/* The instructions' places in memory serve as addresses: only their distances matter. */
+/* The instructions' places in memory serve as addresses: a mapped file keeps their distances and
+ * their places in cache lines. */
 static elf_address address_of(const llvm_instruction *item)
 {
     return (uintptr_t)item->code;
+}
+
+static elf_address last_line_of(const llvm_instruction *item)
+{
+    enum { LINE_BYTES = 64 };
+    return (address_of(item) + item->length - 1) / LINE_BYTES;
 }
 
 static void follow_control(isa_kind isa, const model_job *job, model_body *body)
@@ -136,7 +144,8 @@ static void follow_control(isa_kind isa, const model_job *job, model_body *body)
     body->is_verbatim = true;
     for (size_t i = 0; i < job->count; i++) {
         const llvm_instruction *item = &job->instructions[i];
-        elf_address next = address_of(&job->instructions[(i + 1) % job->count]);
+        const llvm_instruction *following = &job->instructions[(i + 1) % job->count];
+        elf_address next = address_of(following);
         bool runs_on = address_of(item) + item->length == next;
         instruction decoded;
         bool is_taken =
@@ -145,6 +154,7 @@ static void follow_control(isa_kind isa, const model_job *job, model_body *body)
             (decoded.control == CONTROL_JUMP || decoded.control == CONTROL_JUMP_INDIRECT ||
              (decoded.control == CONTROL_BRANCH && decoded.target == next));
         body->taken_branches += is_taken;
+        body->fetches += is_taken || last_line_of(item) != last_line_of(following);
         body->is_verbatim &= (runs_on || is_taken) && !item->widen_to_bits;
     }
     body->taken_branches += body->taken_branches == 0;
@@ -197,6 +207,9 @@ static void make_body(const catalogue *self, const model_job *job, const uint32_
     }
     follow_control(self->core->isa, job, body);
     body->is_verbatim &= body->skipped == 0;
+    if (self->core->traits.renames_copies) {
+        copies_force_outliving(body, self->texts);
+    }
 }
 
 typedef ARRAY(llvm_instruction) instruction_list;

@@ -7,9 +7,10 @@
 
 typedef struct {
     const char *text;
-    mca_costs costs; /* of no instruction for a branch that is fused with the step before */
-    operation work;  /* of the original instruction */
-    uint16_t bits;   /* the width of its arithmetic, perhaps after widening */
+    mca_costs costs;     /* of no instruction for a branch that is fused with the step before */
+    operation work;      /* of the original instruction */
+    uint16_t bits;       /* the width of its arithmetic, perhaps after widening */
+    bool is_forced_copy; /* simulated with a latency of 1, where the CPU has none */
 } model_step;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     size_t lines; /* the sum of the steps' instructions */
     size_t skipped;
     size_t taken_branches;
+    size_t fetches; /* runs of instructions that end at a taken branch or with a cache line */
     /* It is a loop of the binary with nothing left out or widened, so a register that it does not
      * write keeps its value. */
     bool is_verbatim;

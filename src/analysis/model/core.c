@@ -5,22 +5,29 @@
 
 #include "analysis/model/tools.h"
 
+#define INTEL(width) .rename_width = (width), .fuses_branches = true
+#define GOLDEN_COVE                                                                                \
+    INTEL(6), .takes_two_branches = true, .renames_memory = true, .divider = DIVIDER_GOLDEN_COVE
+#define ZEN .fuses_branches = true, .renames_memory = true
+
 /* The first match counts, and the last always matches. */
 static const core_traits TRAITS[] = {
-    {"SBPort", 4, 1, true, false, DIVIDER_MODELLED},
-    {"HWPort", 4, 1, true, false, DIVIDER_MODELLED},
-    {"BWPort", 4, 1, true, false, DIVIDER_MODELLED},
-    {"SKLPort", 4, 1, true, false, DIVIDER_MODELLED},
-    {"SKXPort", 4, 1, true, false, DIVIDER_MODELLED},
-    {"ICXPort", 5, 1, true, true, DIVIDER_MODELLED},
-    {"SPRPort", 6, 2, true, true, DIVIDER_GOLDEN_COVE},
-    {"ADLPPort", 6, 2, true, true, DIVIDER_GOLDEN_COVE},
-    {"ZnALU", 0, 1, true, false, DIVIDER_MODELLED},
-    {"Zn", 0, 1, true, true, DIVIDER_MODELLED},
-    {"V1Unit", 0, 2, false, false, DIVIDER_MODELLED},
-    {"V2Unit", 0, 2, false, false, DIVIDER_MODELLED},
-    {"A64FX", 0, 1, false, false, DIVIDER_BLOCKING},
-    {"", 0, 1, false, false, DIVIDER_MODELLED},
+    {"SBPort", INTEL(4)},
+    {"HWPort", INTEL(4)},
+    {"BWPort", INTEL(4)},
+    {"SKLPort", INTEL(4)},
+    {"SKXPort", INTEL(4)},
+    {"ICXPort", INTEL(5), .renames_memory = true},
+    {"SPRPort", GOLDEN_COVE},
+    {"ADLPPort", GOLDEN_COVE},
+    {"ZnALU", .fuses_branches = true},
+    {"Zn2ALU", ZEN},
+    {"Zn3ALU", ZEN, .renames_copies = true, .fetches_one_line = true},
+    {"Zn", ZEN, .renames_copies = true},
+    {"V1Unit", .takes_two_branches = true},
+    {"V2Unit", .takes_two_branches = true},
+    {"A64FX", .divider = DIVIDER_BLOCKING},
+    {.unit = ""},
 };
 
 /* Each has a form for integers and one for vectors. */

@@ -14,9 +14,11 @@ typedef struct {
     const char *unit; /* part of the name of a resource that only this model has */
     /* The most instructions a cycle, where the model counts micro-operations instead. Or 0. */
     uint8_t rename_width;
-    uint8_t taken_branches; /* a cycle */
-    bool fuses_branches;    /* with the comparison or sum before them */
-    bool renames_memory;    /* an integer can go from a store to a load in no time */
+    bool takes_two_branches; /* in a cycle */
+    bool fetches_one_line;   /* of code in a cycle, however small the loop */
+    bool fuses_branches;     /* with the comparison or sum before them */
+    bool renames_copies;     /* in the model: a move between registers takes no unit and no time */
+    bool renames_memory;     /* an integer can go from a store to a load in no time */
     divider_kind divider;
 } core_traits;
 

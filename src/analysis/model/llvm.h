@@ -40,13 +40,18 @@ typedef enum {
     BOTTLENECK_WINDOW, /* nothing is saturated: iterations overlap too little to hide latencies */
 } bottleneck;
 
-/* The body of an endless loop, with branches anywhere in it and no calls. */
+/* The body of an endless loop, with branches anywhere in it and no calls. The instructions should
+ * point into the mapped binary: their places tell which branches are taken, and whether this is a
+ * loop as it stands there. */
 typedef struct {
     const llvm_instruction *instructions;
     size_t count;
     /* The results. */
-    bool is_modelled; /* false if it was too long, or time ran out */
+    bool is_modelled; /* false if it was too long or all skipped, or time ran out */
     double cycles;    /* an iteration, in the steady state, with all data in L1 */
+    /* A limit in `cycles` that only a loop as it stands can show: a chain through memory, or the
+     * cache lines of its code. A variant that just leaves instructions out keeps it. Or 0. */
+    double floor_cycles;
     bottleneck limit;
     size_t skipped; /* instructions that LLVM, or its model of this CPU, does not know */
 } model_job;

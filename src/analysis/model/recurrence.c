@@ -52,8 +52,9 @@ static double loaded_at(const core_model *core, const timeline *times, const ope
     if (slot == NO_INDEX) {
         return ready;
     }
-    bool is_renamed = core->traits.renames_memory && !work->is_vector;
-    return fmax(ready, times->slots[slot] + (is_renamed ? 0 : latency));
+    double integer_forwarding = core->traits.renames_memory ? 0 : latency;
+    /* A vector takes a cycle to reach the store unit. */
+    return fmax(ready, times->slots[slot] + (work->is_vector ? latency + 1 : integer_forwarding));
 }
 
 /* LLVM's latency includes that of a load. */
@@ -83,7 +84,8 @@ static void run_step(const core_model *core, const model_step *step, uint32_t sl
             start = fmax(start, fmax(times->registers[source], times->started[source] + held_back));
         }
     }
-    double end = start + own_latency(core, step);
+    bool is_slowed = step->is_forced_copy && times->rule == RECURRENCE_AS_SIMULATED;
+    double end = start + own_latency(core, step) + is_slowed;
     for (size_t i = 0; i < work->writes.count; i++) {
         times->registers[work->writes.items[i]] = end;
         times->started[work->writes.items[i]] = start - held_back;

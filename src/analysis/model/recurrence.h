@@ -5,7 +5,7 @@
 
 typedef enum {
     /* llvm-mca holds back the load in `addsd (%rax), %xmm0` until the instruction that makes %xmm0
-     * has started, which no CPU does. */
+     * has started, which no CPU does. Forced copies take a cycle. */
     RECURRENCE_AS_SIMULATED,
     RECURRENCE_IN_REGISTERS,
     /* Also from a store to a load at an address that does not change, which llvm-mca ignores. */

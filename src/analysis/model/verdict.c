@@ -95,7 +95,7 @@ static double unmodelled_front_end_cycles(const core_model *core, const model_bo
 {
     const core_traits *traits = &core->traits;
     double renaming = traits->rename_width ? (double)body->lines / traits->rename_width : 0;
-    return fmax(renaming, (double)body->taken_branches / traits->taken_branches);
+    return fmax(renaming, (double)body->taken_branches / (traits->takes_two_branches ? 2 : 1));
 }
 
 static double dispatch_cycles(const simulation *run)
@@ -126,8 +126,8 @@ static bottleneck cause_of(double cycles, bound unit, double front_end, double c
 }
 
 /* The simulated cycles, less what is owed to a chain that llvm-mca makes too long. */
-static double without_held_loads(const core_model *core, const model_body *body,
-                                 const simulation *run, double chain, bound unit)
+static double without_false_latency(const core_model *core, const model_body *body,
+                                    const simulation *run, double chain, bound unit)
 {
     double simulated_chain = recurrence_cycles(core, body, RECURRENCE_AS_SIMULATED);
     if (simulated_chain <= chain || simulated_chain < NEARLY_SATURATED * run->cycles) {
@@ -144,12 +144,16 @@ void verdict_reach(const core_model *core, const model_body *body, const simulat
     double divider = unmodelled_divider_cycles(core, body);
     double front_end = fmax(unmodelled_front_end_cycles(core, body), dispatch_cycles(run));
     double chain = recurrence_cycles(core, body, RECURRENCE_IN_REGISTERS);
-    double memory_chain =
-        body->is_verbatim ? recurrence_cycles(core, body, RECURRENCE_THROUGH_MEMORY) : 0;
-    job->cycles = fmax(without_held_loads(core, body, run, chain, unit), fmax(divider, front_end));
-    if (memory_chain > chain) {
-        chain = memory_chain;
-        job->cycles = fmax(job->cycles, chain);
+    job->cycles =
+        fmax(without_false_latency(core, body, run, chain, unit), fmax(divider, front_end));
+    if (body->is_verbatim) {
+        double memory_chain = recurrence_cycles(core, body, RECURRENCE_THROUGH_MEMORY);
+        double fetching = core->traits.fetches_one_line ? (double)body->fetches : 0;
+        job->floor_cycles =
+            fmax(memory_chain > chain ? memory_chain : 0, fetching > job->cycles ? fetching : 0);
+        job->cycles = fmax(job->cycles, job->floor_cycles);
+        chain = fmax(chain, memory_chain);
+        front_end = fmax(front_end, fetching);
     }
     if (divider > unit.cycles) {
         unit = (bound){BOTTLENECK_DIVIDER, divider};
