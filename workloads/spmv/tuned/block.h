@@ -4,7 +4,7 @@
  *   band    SLICE_ROWS consecutive rows whose entries lie on a few diagonals. A diagonal needs one
  *           column number, and its part of x is contiguous.
  *   slice   SLICE_ROWS rows of like length. Their columns are 16-bit slots in the stage, a copy of
- *           just those elements of x that the block's slices use. A block whose columns are too
+ *           just those chunks of x that the block's slices use. A block whose columns are too
  *           scattered for that to pay has no stage, and holds the columns themselves.
  *   single  A row that would cost a slice too much padding. It stays in the CSR arrays.
  *   long    More than LONG_ROW entries. The block leaves it to long_rows.h.
@@ -23,14 +23,15 @@ enum {
     ROW_COST = 2,
     BLOCK_COST = 32768,
     BLOCK_MOST_ROWS = BLOCK_COST / ROW_COST + SLICE_ROWS,
-    STAGE_SLOTS = 1 + BLOCK_COST + SLICE_ROWS * LONG_ROW,
+    BLOCK_MOST_ENTRIES = BLOCK_COST + SLICE_ROWS * LONG_ROW,
+    /* The stage is filled in chunks of consecutive elements. The first chunk is for padding. */
+    CHUNK = 4,
+    STAGE_SLOTS = UINT16_MAX + 1,
     WORDS_PER_VALUE = sizeof(double) / sizeof(uint32_t),
     SCATTERED_STEP_WORDS = SLICE_ROWS * (1 + WORDS_PER_VALUE),
     /* The kernel looks this far past the end of `wide` for columns to prefetch. */
-    PREFETCH_ROOM = 128,
+    CHUNKS_AHEAD = 64,
 };
-
-_Static_assert(STAGE_SLOTS <= UINT16_MAX + 1, "a slot must fit in 16 bits");
 
 enum { STREAMS = 4 };
 
@@ -55,11 +56,11 @@ static inline double *value_lines_take(value_lines *lines)
 typedef struct {
     size_t first_row;
     size_t bands, slices, singles;
-    size_t staged; /* slots in use, besides slot 0; none if there is no stage */
+    size_t staged; /* chunks of x; none if there is no stage */
     /* A line for each diagonal of each band, then with a stage for each step of each slice. */
     value_lines values;
     /* For each band its first row, its number of diagonals, and the first column of each. Then the
-     * column that each slot from 1 copies, ascending. With no stage, each step's columns and values
+     * first column of each staged chunk, ascending. With no stage, each step's columns and values
      * instead: amid scattered reads of x, one stream is faster than several. */
     const uint32_t *wide;
     /* For each slice its number of steps, its rows, and with a stage SLICE_ROWS slots for each

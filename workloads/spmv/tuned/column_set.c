@@ -13,7 +13,7 @@ bool column_set_init(column_set *set, size_t cols)
     set->summary = calloc(set->summary_words, sizeof *set->summary);
     set->before = calloc(words, sizeof *set->before);
     return (set->bits && set->summary && set->before) ||
-           message_fail("not enough memory to index %zu columns; use --kernel plain", cols);
+           message_fail("not enough memory for the tuned layout; use --kernel plain");
 }
 
 void column_set_free(column_set *set)

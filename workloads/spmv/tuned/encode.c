@@ -10,6 +10,11 @@
  * than it seems, since it has no slots. */
 enum { LEAST_FILL = 6 };
 
+/* A stage pays if more entries than this use the average chunk. */
+enum { LEAST_USE = 3 };
+_Static_assert((1 + (BLOCK_MOST_ENTRIES - 1) / LEAST_USE) * CHUNK <= STAGE_SLOTS,
+               "a stage that pays must fit");
+
 typedef struct {
     const csr_matrix *matrix;
     value_lines values; /* the unused ends of the arrays */
@@ -19,7 +24,7 @@ typedef struct {
     size_t waiting_count;
     uint16_t waiting[BLOCK_MOST_ROWS]; /* rows that are neither in a band nor long */
     uint16_t sorted[BLOCK_MOST_ROWS];
-    column_set columns;
+    column_set chunks; /* of x, each by its column / CHUNK */
 } encoder;
 
 size_t rows_cost(const csr_matrix *matrix, size_t begin, size_t end)
@@ -154,29 +159,31 @@ static void choose_slices(encoder *e)
     }
 }
 
-/* A stage pays where the entries share elements of x, or at least its cache lines. */
-static bool stage_pays(const uint32_t *columns, size_t count, size_t entries)
-{
-    enum { PER_LINE = CACHE_LINE_BYTES / sizeof(double) };
-    size_t lines = 0;
-    for (size_t i = 1; i < count; i++) {
-        lines += columns[i] / PER_LINE != columns[i - 1] / PER_LINE;
-    }
-    return count + lines < entries;
-}
-
-/* Puts the slices' columns in the set and returns their number. */
-static size_t gather_columns(encoder *e, size_t *entries)
+/* Lists the chunks that the slices use at `e->wide`, and returns their number. */
+static size_t find_chunks(encoder *e, size_t *entries)
 {
     const size_t *row_start = e->matrix->row_start + e->block->first_row;
     for (size_t i = 0; i < e->block->slices * SLICE_ROWS; i++) {
         size_t end = row_start[e->sorted[i] + 1];
         for (size_t k = row_start[e->sorted[i]]; k < end; k++) {
-            column_set_add(&e->columns, e->matrix->column[k]);
+            column_set_add(&e->chunks, e->matrix->column[k] / CHUNK);
         }
         *entries += length_of(e, e->sorted[i]);
     }
-    return *entries > 0 ? column_set_list(&e->columns, e->wide) : 0;
+    return *entries > 0 ? column_set_list(&e->chunks, e->wide) : 0;
+}
+
+/* The last chunk starts early, so as not to pass the end of x. */
+static uint32_t chunk_start(const encoder *e, uint32_t chunk)
+{
+    size_t last = e->matrix->cols - CHUNK;
+    return (size_t)chunk * CHUNK < last ? chunk * CHUNK : (uint32_t)last;
+}
+
+static uint16_t slot_of(const encoder *e, uint32_t column)
+{
+    size_t place = 1 + column_set_place(&e->chunks, column / CHUNK);
+    return (uint16_t)(place * CHUNK + column - chunk_start(e, column / CHUNK));
 }
 
 static void encode_step(encoder *e, const uint16_t *rows, size_t step)
@@ -198,8 +205,7 @@ static void encode_step(encoder *e, const uint16_t *rows, size_t step)
     }
     memcpy(value_lines_take(&e->values), values, sizeof values);
     for (size_t lane = 0; lane < SLICE_ROWS; lane++) {
-        *e->narrow++ =
-            lane < lanes ? (uint16_t)(1 + column_set_place(&e->columns, columns[lane])) : 0;
+        *e->narrow++ = lane < lanes ? slot_of(e, columns[lane]) : 0;
     }
 }
 
@@ -218,19 +224,22 @@ static void encode_waiting(encoder *e)
 {
     row_block *block = e->block;
     choose_slices(e);
-    const uint32_t *stage = e->wide;
+    uint32_t *stage = e->wide;
     size_t entries = 0;
-    size_t count = gather_columns(e, &entries);
-    if (stage_pays(stage, count, entries)) {
+    size_t count = find_chunks(e, &entries);
+    if (count * LEAST_USE < entries && e->matrix->cols >= CHUNK) {
         block->staged = count;
         e->wide += count;
     } else {
-        column_set_clear(&e->columns, stage, count);
+        column_set_clear(&e->chunks, stage, count);
     }
     for (size_t slice = 0; slice < block->slices; slice++) {
         encode_slice(e, e->sorted + slice * SLICE_ROWS);
     }
-    column_set_clear(&e->columns, stage, block->staged);
+    column_set_clear(&e->chunks, stage, block->staged);
+    for (size_t i = 0; i < block->staged; i++) {
+        stage[i] = chunk_start(e, stage[i]);
+    }
     memcpy(e->narrow, e->waiting, block->singles * sizeof *e->waiting);
     e->narrow += block->singles;
 }
@@ -246,7 +255,7 @@ static row_block *allocate_arrays(encoder *e, size_t blocks, size_t begin, size_
     size_t lines = (blocks * sizeof(row_block) + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
     size_t value_at = lines * CACHE_LINE_BYTES;
     size_t wide_at = value_at + padded * sizeof(double);
-    size_t words = padded * (1 + WORDS_PER_VALUE) + rows + PREFETCH_ROOM;
+    size_t words = padded * (1 + WORDS_PER_VALUE) + rows + CHUNKS_AHEAD;
     size_t narrow_at = wide_at + words * sizeof *e->wide;
     size_t bytes = narrow_at + (padded + 2 * rows) * sizeof *e->narrow;
     char *storage = memory_array(bytes, 1, 1, "the tuned layout");
@@ -269,7 +278,7 @@ bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, siz
     }
     e->matrix = matrix;
     size_t parts = (rows_cost(matrix, begin, end) + BLOCK_COST - 1) / BLOCK_COST;
-    if (column_set_init(&e->columns, matrix->cols)) {
+    if (column_set_init(&e->chunks, matrix->cols / CHUNK + 1)) {
         list->blocks = allocate_arrays(e, parts, begin, end);
     }
     for (size_t part = 0, row = begin; list->blocks && part < parts; part++) {
@@ -283,9 +292,9 @@ bool blocks_encode(block_list *list, const csr_matrix *matrix, size_t begin, siz
         row = next;
     }
     if (list->blocks) {
-        memset(e->wide, 0, PREFETCH_ROOM * sizeof *e->wide);
+        memset(e->wide, 0, CHUNKS_AHEAD * sizeof *e->wide);
     }
-    column_set_free(&e->columns);
+    column_set_free(&e->chunks);
     free(e);
     return list->blocks != NULL;
 }

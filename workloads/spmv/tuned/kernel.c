@@ -18,9 +18,8 @@
 #define GATHER(x, index) ((vector){GATHER_2(x, index, 0)})
 #endif
 
-/* Prefetch distances: in values of one stream, and in slots of the stage. */
-enum { VALUES_AHEAD = 64, SLOTS_AHEAD = 128 };
-_Static_assert(SLOTS_AHEAD <= (int)PREFETCH_ROOM, "filling the stage reads that far ahead");
+/* The prefetch distance within one stream. */
+enum { VALUES_AHEAD = 64 };
 
 enum { VECTORS = SLICE_ROWS / LANES };
 
@@ -96,10 +95,10 @@ static inline void fill_stage(row_block *rest, const double *x, double *stage)
 {
     stage[0] = 0;
 #pragma GCC unroll 4
-    for (size_t slot = 0; slot < rest->staged; slot++) {
+    for (size_t chunk = 0; chunk < rest->staged; chunk++) {
         /* Past the list this is no column, which a prefetch does not mind. */
-        __builtin_prefetch(x + rest->wide[slot + SLOTS_AHEAD]);
-        stage[slot + 1] = x[rest->wide[slot]];
+        __builtin_prefetch(x + rest->wide[chunk + CHUNKS_AHEAD]);
+        memcpy(stage + (chunk + 1) * CHUNK, x + rest->wide[chunk], CHUNK * sizeof *x);
     }
     rest->wide += rest->staged;
 }
