@@ -57,6 +57,11 @@ static bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
+static uint64_t power_of_ten(int exponent)
+{
+    return POWERS_OF_FIVE[exponent] << exponent;
+}
+
 static double power_of_two(int exponent)
 {
     uint64_t bits = (uint64_t)(exponent + EXPONENT_BIAS) << FRACTION_BITS;
@@ -97,31 +102,33 @@ static double convert_slowly(text_span text)
     return strtod(copy, NULL);
 }
 
-/* Appends a run of digits to `digits`, which may wrap around. */
-static inline const char *scan_digits(const char *at, const char *end, uint64_t *digits)
+/* `word` holds eight digit values, the first in its lowest byte. They are joined in pairs. */
+static uint64_t join_digits(uint64_t word)
 {
-    uint64_t value = *digits;
-    for (; at < end && is_digit(*at); at++) {
-        value = 10 * value + (uint64_t)(*at - '0');
-    }
-    *digits = value;
-    return at;
+    word = (10 * word + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (100 * word + (word >> 16)) & 0x0000FFFF0000FFFF;
+    return (uint32_t)(10000 * word + (word >> 32));
 }
 
-/* The same for a run that is likely to be long: it joins eight digits at a time, in pairs. */
-static const char *scan_many_digits(const char *at, const char *end, uint64_t *digits)
+/* Appends a run of digits to `digits`, which may wrap around. It looks at eight bytes at a time,
+ * because the end of a loop over single digits is mispredicted when lengths vary. */
+static inline const char *scan_digits(const char *at, const char *end, uint64_t *digits)
 {
     for (uint64_t word = 0; end - at >= 8; at += 8) {
         memcpy(&word, at, sizeof word);
         word = le64toh(word) ^ 0x3030303030303030;
-        if ((word | (word + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) {
-            break;
+        uint64_t others = (word | (word + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0;
+        if (others) {
+            int count = __builtin_ctzll(others) / 8;
+            *digits = power_of_ten(count) * *digits + join_digits(word << 8 << (56 - 8 * count));
+            return at + count;
         }
-        word = (10 * word + (word >> 8)) & 0x00FF00FF00FF00FF;
-        word = (100 * word + (word >> 16)) & 0x0000FFFF0000FFFF;
-        *digits = 100000000 * *digits + (uint32_t)(10000 * word + (word >> 32));
+        *digits = power_of_ten(8) * *digits + join_digits(word);
     }
-    return scan_digits(at, end, digits);
+    for (; at < end && is_digit(*at); at++) {
+        *digits = 10 * *digits + (uint64_t)(*at - '0');
+    }
+    return at;
 }
 
 /* Returns `start` if no exponent is there. */
@@ -177,7 +184,7 @@ const char *decimal_scan(text_span text, bool takes_comma, decimal *number)
         (*at == '.' || (takes_comma && *at == ',' && end - at > 1 && is_digit(at[1])))) {
         number->mark = *at;
         const char *fraction = at + 1;
-        at = scan_many_digits(fraction, end, &digits);
+        at = scan_digits(fraction, end, &digits);
         places = at - fraction;
     }
     int exponent = 0;
@@ -239,11 +246,6 @@ static void print_digits(char *out, uint64_t value, int count)
     if (count) {
         *out = (char)('0' + value % 10);
     }
-}
-
-static uint64_t power_of_ten(int exponent)
-{
-    return POWERS_OF_FIVE[exponent] << exponent;
 }
 
 char *decimal_print_whole(char *out, uint64_t value)

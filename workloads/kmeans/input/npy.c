@@ -99,7 +99,7 @@ static fault convert(const array_reader *reader, const char *bytes, size_t first
         }
         point_set_put(&points, at.row, at.column, value);
     }
-    return (fault){FAULT_NONE};
+    return (fault){.kind = FAULT_NONE};
 }
 
 static void note(array_reader *reader, fault found)

@@ -41,7 +41,10 @@ static bool parse_points(void *context, text_chunk *chunk)
     table_reader *reader = context;
     byte_buffer scratch = {0};
     double *values = (double *)byte_buffer_reserve(&scratch, reader->rows.columns * sizeof *values);
-    bool ok = values || text_chunk_fail(chunk, " does not fit in memory");
+    if (!values) {
+        return text_chunk_fail(chunk, " does not fit in memory");
+    }
+    bool ok = true;
     for (number_row row = {.count = 1}; ok && row.count && chunk->count < chunk->room;) {
         ok = number_rows_next(&reader->rows, chunk, &row, values) &&
              (row.count == 0 || store_row(reader, chunk, row, values));

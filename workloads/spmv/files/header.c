@@ -115,6 +115,7 @@ static bool choose(const header_reader *reader, text_span word, const keyword *c
                         reader->cursor.number, text_span_excerpt(word).text, expected);
 }
 
+/* As in NIST's own reader, words after the symmetry are ignored. */
 static bool parse_banner(const header_reader *reader, text_span line, matrix_header *header)
 {
     static const keyword objects[] = {{"matrix", 0}, {0}};
@@ -128,7 +129,6 @@ static bool parse_banner(const header_reader *reader, text_span line, matrix_hea
                                          {"skew-symmetric", SYMMETRY_SKEW},
                                          {"hermitian", SYMMETRY_SYMMETRIC},
                                          {0}};
-    static const keyword nothing[] = {{"", 0}, {0}};
     int unused = 0;
     int is_array = 0;
     int field = 0;
@@ -137,8 +137,7 @@ static bool parse_banner(const header_reader *reader, text_span line, matrix_hea
         !choose(reader, next_word(&line), storages, "coordinate or array", &is_array) ||
         !choose(reader, next_word(&line), fields, "real, integer or pattern", &field) ||
         !choose(reader, next_word(&line), symmetries,
-                "general, symmetric, skew-symmetric or hermitian", &symmetry) ||
-        !choose(reader, next_word(&line), nothing, "its end", &unused)) {
+                "general, symmetric, skew-symmetric or hermitian", &symmetry)) {
         return false;
     }
     *header = (matrix_header){MATRIX_MARKET, is_array, (matrix_field)field,
