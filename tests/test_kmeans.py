@@ -10,6 +10,7 @@ import pytest
 from harness import ROOT
 
 DATA = ROOT.parent / "shared" / "data"
+KERNELS = ("plain", "tuned")
 TABLE = [[1.5, -2.25], [300.0, 0.125], [-4.5, 6.0]]
 
 
@@ -17,10 +18,12 @@ def kmeans(work, *arguments, **options):
     return work.run("loopscope-kmeans", *arguments, **options)
 
 
-def solve(work, *arguments):
+def solve(work, *arguments, command=("loopscope-kmeans",)):
     """The JSON object, with the final centroids and the labels added."""
-    result = json.loads(kmeans(work, *arguments, "--json", "--output", "centroids.csv",
-                               "--labels", "labels.txt").stdout)
+    # Some tests have more threads than CPUs, where waiting threads must not spin.
+    result = json.loads(work.run(*command, *arguments, "--json", "--output", "centroids.csv",
+                                 "--labels", "labels.txt",
+                                 env={"OMP_WAIT_POLICY": "passive"}).stdout)
     result["centres"] = [[float(word) for word in line.split(",")]
                          for line in (work.dir / "centroids.csv").read_text().splitlines()]
     result["labels"] = [int(word) for word in (work.dir / "labels.txt").read_text().split()]
@@ -63,8 +66,9 @@ def assert_matches_lloyd(result, points, start, iterations, tolerance=1e-12):
     assert sum(result["centres"], []) == pytest.approx(sum(centres, []), tolerance, tolerance)
 
 
+@pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("threads", [1, 3])
-def test_reference_answers(work, threads):
+def test_reference_answers(work, threads, kernel):
     if not (DATA / "expected.json").exists():
         pytest.skip("the reference data is not beside the checkout")
     cases = json.loads((DATA / "expected.json").read_text())["kmeans"]
@@ -72,7 +76,7 @@ def test_reference_answers(work, threads):
     for case in cases:
         path = work.write(case["file"], (DATA / case["file"]).read_text())
         result = solve(work, path, "--centroids", case["k"], "--iterations", case["iterations"],
-                       "--init", "first", "--threads", threads)
+                       "--init", "first", "--threads", threads, "--kernel", kernel)
         assert (result["points"], result["dims"]) == (case["rows"], case["dims"])
         assert result["inertia"] == pytest.approx(case["inertia"], rel=1e-12)
         assert [result["labels"].count(c) for c in range(case["k"])] == case["sizes"]
@@ -81,22 +85,26 @@ def test_reference_answers(work, threads):
 @pytest.mark.parametrize("precision, tolerance", [("f64", 1e-12), ("f32", 1e-5)])
 @pytest.mark.parametrize("count, dims, k, threads",
                          [(1, 1, 1, 2), (50, 1, 4, 1), (301, 2, 7, 2), (97, 13, 5, 3)])
-def test_agrees_with_python(work, count, dims, k, threads, precision, tolerance):
+def test_plain_agrees_with_python(work, count, dims, k, threads, precision, tolerance):
     draw = random.Random(count)
     points = [[draw.uniform(-5, 5) for _ in range(dims)] for _ in range(count)]
     result = solve(work, save(work, points), "--centroids", k, "--iterations", 6,
-                   "--threads", threads, "--precision", precision)
+                   "--threads", threads, "--precision", precision, "--kernel", "plain")
     assert_matches_lloyd(result, points, points[:k], 6, tolerance)
 
 
-def test_a_tie_goes_to_the_lowest_index(work):
-    result = solve(work, save(work, [[2], [0], [1]]), "--centroids", 2, "--iterations", 1)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_tie_goes_to_the_lowest_index(work, kernel):
+    result = solve(work, save(work, [[2], [0], [1]]), "--centroids", 2, "--iterations", 1,
+                   "--kernel", kernel)
     assert (result["centres"], result["labels"]) == ([[1.5], [0]], [0, 1, 0])
     assert result["inertia"] == 0.5
 
 
-def test_an_empty_cluster_stays(work):
-    result = solve(work, save(work, [[3], [3], [9]]), "--centroids", 2, "--iterations", 1)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_an_empty_cluster_stays(work, kernel):
+    result = solve(work, save(work, [[3], [3], [9]]), "--centroids", 2, "--iterations", 1,
+                   "--kernel", kernel)
     assert (result["centres"], result["labels"]) == ([[5], [3]], [1, 1, 0])
 
 
@@ -158,11 +166,27 @@ def test_random_start_draws_distinct_rows(work):
     assert len({x for x, in start}) == 30 and sorted(start) != points[:30]
 
 
-def test_kmeans_plus_plus_finds_lone_points(work):
-    points = [[0]] * 9000
-    points[5000], points[8999] = [100], [-100]
-    start = starting_centroids(work, 3, save(work, points), "--init", "kmeans++")
-    assert sorted(start) == [[-100], [0], [100]]
+@pytest.mark.parametrize("precision", ["f64", "f32"])
+def test_kmeans_plus_plus_finds_lone_points(work, precision):
+    lone = [[100 * (d == axis) for d in range(6)] for axis in range(6)]
+    points = [[0] * 6] * 9000
+    points[1499::1500] = lone
+    start = starting_centroids(work, 7, save(work, points), "--init", "kmeans++",
+                               "--precision", precision)
+    assert sorted(start) == sorted([[0] * 6, *lone])
+
+
+def test_labels_of_several_blocks_keep_their_order(work):
+    rows = [row % 1234 for row in range(30000)]
+    result = solve(work, save(work, [[row] for row in rows]), "--centroids", 1234,
+                   "--iterations", 1, "--threads", 3)
+    assert result["labels"] == rows
+
+
+def test_a_full_disk_under_the_labels(work):
+    result = kmeans(work, "--points", 50000, "--centroids", 2, "--iterations", 0, "--threads", 3,
+                    "--labels", "/dev/full", status=1)
+    assert "cannot write /dev/full: No space left" in result.stderr
 
 
 CLEAN = "1.5,-2.25\n300,0.125\n-4.5,6\n"

@@ -7,6 +7,9 @@
 /* k-means++ sums its weights over blocks of a fixed size, whatever the number of threads. */
 enum { BLOCK_ROWS = 4096 };
 
+/* A distance in one sum would wait for each addition in turn. */
+enum { PARTIAL_SUMS = 4 };
+
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -59,21 +62,34 @@ static bool start_random(point_set *centroids, const point_set *points, random_s
     return true;
 }
 
-/* Lowers each weight of a block to the squared distance from centroid `c`. Returns their sum. */
-static double reweigh_block(double *weights, size_t block, const point_set *points,
-                            const point_set *centroids, size_t c)
+/* Lowers each weight of a block to the squared distance from `centre`. Returns their sum. Inlined,
+ * so that a constant `type` takes the choice of precision out of the loop. */
+static inline __attribute__((always_inline)) double reweigh_block(double *weights, size_t block,
+                                                                  point_set points,
+                                                                  const point_set *centre,
+                                                                  bool is_first, precision type)
 {
-    size_t end = smaller((block + 1) * BLOCK_ROWS, points->count);
+    points.precision = type;
+    const double *target = centre->values;
+    size_t end = smaller((block + 1) * BLOCK_ROWS, points.count);
     double total = 0;
     for (size_t row = block * BLOCK_ROWS; row < end; row++) {
-        double squared = 0;
-        for (size_t d = 0; d < points->dims; d++) {
-            double difference = point_set_get(points, row, d) - point_set_get(centroids, c, d);
+        double squares[PARTIAL_SUMS] = {0};
+        size_t d = 0;
+        for (; d + PARTIAL_SUMS <= points.dims; d += PARTIAL_SUMS) {
+#pragma GCC unroll 4
+            for (size_t part = 0; part < PARTIAL_SUMS; part++) {
+                double difference = point_set_get(&points, row, d + part) - target[d + part];
+                squares[part] += difference * difference;
+            }
+        }
+        double squared = (squares[0] + squares[2]) + (squares[1] + squares[3]);
+        for (; d < points.dims; d++) {
+            double difference = point_set_get(&points, row, d) - target[d];
             squared += difference * difference;
         }
-        if (c == 0 || squared < weights[row]) {
-            weights[row] = squared;
-        }
+        double former = is_first ? INFINITY : weights[row];
+        weights[row] = squared < former ? squared : former;
         total += weights[row];
     }
     return total;
@@ -100,17 +116,22 @@ static size_t draw_weighted(const double *weights, size_t count, random_stream *
 static bool start_plus_plus(point_set *centroids, const point_set *points, random_stream stream)
 {
     size_t blocks = (points->count + BLOCK_ROWS - 1) / BLOCK_ROWS;
-    double *weights =
-        memory_array(points->count + blocks, 1, sizeof *weights, "the weights of k-means++");
+    double *weights = memory_array(points->count + blocks + points->dims, 1, sizeof *weights,
+                                   "the weights of k-means++");
     if (!weights) {
         return false;
     }
     double *block_weights = weights + points->count;
+    point_set centre = {1, points->dims, PRECISION_F64, block_weights + blocks};
     copy_row(centroids, 0, points, random_below(&stream, points->count));
     for (size_t c = 1; c < centroids->count; c++) {
+        copy_row(&centre, 0, centroids, c - 1);
 #pragma omp parallel for schedule(static)
         for (size_t block = 0; block < blocks; block++) {
-            block_weights[block] = reweigh_block(weights, block, points, centroids, c - 1);
+            block_weights[block] =
+                points->precision == PRECISION_F32
+                    ? reweigh_block(weights, block, *points, &centre, c == 1, PRECISION_F32)
+                    : reweigh_block(weights, block, *points, &centre, c == 1, PRECISION_F64);
         }
         size_t first = draw_weighted(block_weights, blocks, &stream) * BLOCK_ROWS;
         size_t rows = smaller(BLOCK_ROWS, points->count - first);
