@@ -26,6 +26,7 @@ typedef struct {
     char *remedy;
     source_position position;
     bool changes_rounding;
+    bool is_blocked; /* other changes must come first */
     /* A rough share of the loop's time, with its callees, that is at stake. It only sets the order.
      */
     double stake;

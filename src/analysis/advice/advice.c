@@ -7,6 +7,8 @@
 static const double ENOUGH_SAMPLES = 40;
 static const double NOTABLE_SHARE = 0.15;
 static const double LEAST_STAKE = 0.03;
+/* Times the samples of the loop that calls it. */
+static const double LARGE_CALLEE = 6;
 static const double GUESSED_VECTOR_STAKE = 0.5;
 
 /* Which versions of a source loop a rule looks at. */
@@ -110,7 +112,8 @@ static bool is_in_scope(const subject *about, rule_scope scope)
 static bool only_dispatches(const loop_body *body)
 {
     step_census calls = traits_census(body, step_is_other_call);
-    return calls.count && !body->mix.flops && calls.samples >= body->samples;
+    return calls.count && (body->mix.flops ? calls.samples > LARGE_CALLEE * body->samples
+                                           : calls.samples >= body->samples);
 }
 
 static void free_item(advice *item)

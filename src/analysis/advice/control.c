@@ -4,9 +4,6 @@
 #include "analysis/advice/rules.h"
 #include "binary/names.h"
 
-/* A callee that takes at most this many times the loop's own time is small enough to inline. */
-static const double SMALL_CALLEE = 6;
-
 bool advise_on_branches(const subject *about, advice *item)
 {
     const loop_body *body = about->body;
@@ -33,7 +30,7 @@ bool advise_on_calls(const subject *about, advice *item)
     const loop_body *body = about->body;
     step_census calls = traits_census(body, step_is_other_call);
     if (calls.count != 1 || body->shape->has_children || !body->mix.flops ||
-        step_is_atomic(body, calls.leading) || calls.samples > SMALL_CALLEE * body->samples) {
+        step_is_atomic(body, calls.leading)) {
         return false;
     }
     const instruction *call = function_code_at(body->code, calls.leading->index);

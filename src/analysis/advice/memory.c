@@ -32,11 +32,9 @@ bool advise_on_indirect_access(const subject *about, advice *item)
                                  "several chains at once");
     } else {
         item->headline = text_copy("Improve the locality of the indirect access");
-        item->evidence =
-            text_format("%" PRIu32 " of its streams take%s addresses from loaded data, "
-                        "as in x[index[i]]%s",
-                        arrays, arrays == 1 ? "s its" : " their",
-                        body->mix.gathers ? ", by gather or scatter" : "");
+        item->evidence = text_format(
+            "%" PRIu32 " stream%s addressed by loaded data, as in x[index[i]]%s", arrays,
+            arrays == 1 ? " is" : "s are", body->mix.gathers ? ", by gather or scatter" : "");
         item->remedy = text_copy("Number the data so that neighbours in the loop are neighbours in "
                                  "memory, keep fields that are used together in one record, and "
                                  "copy values that are used often into a contiguous array");

@@ -119,6 +119,7 @@ bool advise_on_scalar_code(const subject *about, advice *item)
             text_format("Remove %s first, then build with -O3 %s",
                         flags || strchr(obstacles, ',') ? "those" : "that", about->say.native);
         item->stake = BLOCKED_STAKE;
+        item->is_blocked = true;
     } else {
         suggest_vectorising(about, flags, item);
     }
@@ -164,6 +165,7 @@ bool advise_on_reduction(const subject *about, advice *item)
     item->changes_rounding = !cycle->is_extremum;
     bool is_blocked =
         subject_resists_vectors(about) || traits_census(body, step_is_math_call).count;
+    item->is_blocked = is_blocked && !is_limit;
     item->stake = !is_blocked ? subject_vector_stake(about) : is_limit ? 0.2 : 0;
     item->stake = item->stake > BLOCKED_STAKE ? item->stake : 0.9 * BLOCKED_STAKE;
     return true;
@@ -176,6 +178,7 @@ bool advise_on_width(const subject *about, advice *item)
     uint32_t used = body->mix.packed_bits;
     if (body->shape->has_children || !body->is_vectorised || used >= offered ||
         traits_census(body, step_is_scalable).count ||
+        traits_census(body, step_is_other_call).count ||
         traits_find_chain(body, CHAIN_ORDERED_REDUCTION) ||
         traits_find_chain(body, CHAIN_RECURRENCE)) {
         return false;

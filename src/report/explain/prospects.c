@@ -91,7 +91,7 @@ static void choose_actions(const selection *chosen, prospects *outlook)
             }
             if (twin < all.count) {
                 all.items[twin].stake_s += action.stake_s;
-            } else {
+            } else if (!item->is_blocked) {
                 ARRAY_PUSH(&all, action);
             }
         }
