@@ -1,10 +1,11 @@
 """The tuned k-means kernel beside scikit-learn, on the same points and from the same start."""
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import peers
-from timing import SOURCES, Case, Contender, Sample, Unavailable, compare, json_of, output_of
-from timing import program
+from timing import (SOURCES, THREADS, Case, Contender, Sample, Unavailable, compare, json_of,
+                    output_of, program)
 
 ITERATIONS = 25
 DRIVER = SOURCES / "peers" / "kmeans_sklearn.py"
@@ -51,9 +52,22 @@ def tuned(problem: Problem, threads: int) -> Sample:
     return Sample(result["seconds"], result["inertia"])
 
 
+def driver(action: str, problem: Problem, threads: int) -> Any:
+    return json_of([peers.python_with("scikit-learn"), DRIVER, action, points_file(problem),
+                    problem.centroids, ITERATIONS], threads)
+
+
+@functools.cache
+def inertia_if_empty_clusters_stay(problem: Problem) -> float:
+    return float(driver("check", problem, max(THREADS))["inertia"])
+
+
 def scikit_learn(problem: Problem, threads: int) -> Sample:
-    result = json_of([peers.python_with("scikit-learn"), DRIVER, "time", points_file(problem),
-                      problem.centroids, ITERATIONS], threads)
+    """On blobs a few clusters empty. scikit-learn then moves them, and ends elsewhere for the same
+    work, so there the answer to match comes from a run of its own that is not timed."""
+    result = driver("time", problem, threads)
+    if problem.distribution == "blobs":
+        return Sample(result["seconds"], inertia_if_empty_clusters_stay(problem))
     return Sample(result["seconds"], result["inertia"])
 
 

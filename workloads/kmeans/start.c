@@ -22,12 +22,12 @@ static void copy_row(point_set *to, size_t to_row, const point_set *from, size_t
     }
 }
 
-/* Adds a row to a hash set that has room to spare. Returns false if it was there already. */
+/* Adds a row to a hash set of 2^n slots, some free. Returns false if it was there already. */
 static bool take_row(size_t *taken, size_t slots, size_t row)
 {
-    size_t slot = random_below(&(random_stream){row}, slots);
+    size_t slot = random_bits(&(random_stream){row}) & (slots - 1);
     while (taken[slot] != row && taken[slot] != SIZE_MAX) {
-        slot = (slot + 1) % slots;
+        slot = (slot + 1) & (slots - 1);
     }
     bool is_new = taken[slot] != row;
     taken[slot] = row;
@@ -38,7 +38,10 @@ static bool take_row(size_t *taken, size_t slots, size_t row)
 static bool start_random(point_set *centroids, const point_set *points, random_stream stream)
 {
     size_t distinct = smaller(centroids->count, points->count);
-    size_t slots = 2 * distinct + 1;
+    size_t slots = 1;
+    while (slots <= 2 * distinct) {
+        slots *= 2;
+    }
     size_t *taken = memory_array(slots, 1, sizeof *taken, "the starting rows");
     if (!taken) {
         return false;
