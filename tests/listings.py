@@ -2,10 +2,12 @@
 import re
 from collections import namedtuple
 
-# The bytes of `array_loads` and `array_stores` leave out the stack and constants.
-Work = namedtuple("Work", "instructions flops load_bytes store_bytes array_loads array_stores bits")
+# The bytes of `array_loads` and `array_stores` leave out the stack and constants. `bits` is the
+# width of packed arithmetic or array accesses, and `arithmetic_bits` that of the first alone.
+Work = namedtuple("Work", "instructions flops load_bytes store_bytes array_loads array_stores "
+                          "bits arithmetic_bits", defaults=(0,) * 8)
 # `paths` holds the Work of each way round. `later` holds the loops that can run after this one.
-Loop = namedtuple("Loop", "address paths later")
+Loop = namedtuple("Loop", "address body paths later")
 
 X86_BYTES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "XMMWORD": 16, "YMMWORD": 32,
              "ZMMWORD": 64}
@@ -14,8 +16,12 @@ A64_BYTES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16, "z": 16}
 SVE_BYTES = 16
 
 
-def work_of_one(flops, loaded, stored, is_fixed, bits):
-    return Work(1, flops, loaded, stored, *((0, 0) if is_fixed else (loaded, stored)), bits)
+def work_of_one(flops, loaded, stored, is_fixed, bits, is_arithmetic):
+    """Scalar code copies and masks whole registers too, so those have no width here."""
+    arrays = (0, 0) if is_fixed else (loaded, stored)
+    arithmetic_bits = bits if flops or is_arithmetic else 0
+    return Work(1, flops, loaded, stored, *arrays, bits if any(arrays) else arithmetic_bits,
+                arithmetic_bits)
 
 
 def x86_work(name, operands):
@@ -37,7 +43,8 @@ def x86_work(name, operands):
     loads = not stores or not re.search("mov|extr|scatter", name)
     is_packed = re.search("p[sd]$|^v?p|dq|[if](32|64|128)", name) and moved not in (4, 8)
     return work_of_one(flops, moved * loads, moved * bool(stores),
-                       re.search(r"\[r[si]p|\[rbp-0x", operands), bits if is_packed else 0)
+                       re.search(r"\[r[si]p|\[rbp-0x", operands), bits if is_packed else 0,
+                       re.match("v?p(add|sub|mul|s[lr][la][wdq]$)", name))
 
 
 def a64_moved(name, operands):
@@ -65,7 +72,7 @@ def a64_work(name, operands):
         flops = lanes * (2 if match[2] else 1)
     moved = a64_moved(name, operands) if name[:2] in ("ld", "st") else 0
     return work_of_one(flops, moved * (name[:2] == "ld"), moved * (name[:2] == "st"),
-                       "[sp" in operands, size * 8)
+                       "[sp" in operands, size * 8, re.fullmatch("add|sub|mul|lsl|shl|adr", name))
 
 
 def successors(code):
@@ -106,7 +113,7 @@ def reachable(graph, start):
 
 
 def add(a, b):
-    return Work(*map(sum, zip(a[:-1], b[:-1])), max(a.bits, b.bits))
+    return Work(*map(sum, zip(a[:-2], b[:-2])), *map(max, zip(a[-2:], b[-2:])))
 
 
 def innermost_loops(code, work_of):
@@ -125,13 +132,13 @@ def innermost_loops(code, work_of):
         body = after & latches.union(*(reachable(backward, latch) for latch in latches))
         if body & headers:
             continue
-        paths, pending = set(), [(header, work_of_one(0, 0, 0, False, 0)._replace(instructions=0))]
+        paths, pending = set(), [(header, Work())]
         while pending:
             at, work = pending.pop()
             work = add(work, work_of(*code[at]))
             paths |= {work} if at in latches else set()
             pending += [(target, work) for target in forward[at] if target in body]
-        loops.append(Loop(header, paths, after & headers))
+        loops.append(Loop(header, body | {header}, paths, after & headers))
     return loops
 
 

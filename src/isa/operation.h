@@ -61,8 +61,10 @@ typedef struct {
 typedef struct {
     bool loads;
     bool stores;
-    bool is_gather; /* or a scatter: the base or the index is a vector register */
-    uint16_t bytes; /* with every lane active */
+    bool is_gather;      /* or a scatter: the base or the index is a vector register */
+    uint16_t bytes;      /* with every lane active */
+    uint8_t registers;   /* that an aarch64 pair or list moves; else 0 or 1 */
+    uint8_t index_bytes; /* of each index of a gather */
     address_form address;
 } memory_access;
 
@@ -95,6 +97,7 @@ typedef struct {
      * their registers: `movq xmm0, rax` and `vmovapd [rsp], ymm1` have one each. */
     uint8_t formula_count;
     formula formulas[MOST_FORMULAS];
+    uint8_t shift_right; /* aarch64: if not 0, the result is its one input, shifted by this */
     memory_access access;
     /* How the access moves its own base register, as in `push` and `ldr x0, [x1], #8`. That
      * register is not in `writes`. The destination is REGISTER_NONE if there is no such move. */

@@ -1,46 +1,198 @@
 #include "analysis/body/invariants.h"
 
-enum { DEEPEST_DEFINITION = 3 };
+enum { DEEPEST_DEFINITION = 8 };
 
-static bool constant_before(function_code *code, uint32_t before, register_id id, unsigned depth,
-                            uint64_t *value);
+/* An origin that is no instruction. */
+static const uint64_t FROM_CALLER = UINT64_MAX;
 
-static bool constant_made_by(function_code *code, uint32_t index, register_id id, unsigned depth,
-                             uint64_t *value)
+/* A register's value in each trial. */
+typedef struct {
+    uint64_t bits[TRIALS];
+} guess;
+
+typedef struct {
+    function_code *code;
+    ARRAY(guess) made;
+    index_map made_by_definition;
+} inquiry;
+
+/* SplitMix64's finaliser. */
+uint64_t scramble(uint64_t a, uint64_t b)
 {
-    operation work = function_code_operation(code, index);
-    const formula *rule = &work.formulas[0];
-    if (!work.formula_count || rule->destination != id) {
-        return false;
+    uint64_t bits = a * 0x9e3779b97f4a7c15U + b + 1;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* A value of which only the origin is known. */
+static guess opaque(uint64_t origin, register_id id)
+{
+    guess result;
+    for (unsigned trial = 0; trial < TRIALS; trial++) {
+        result.bits[trial] = scramble(scramble(origin, id), trial);
     }
-    const register_id inputs[] = {rule->base, rule->index, rule->factor};
-    uint64_t operands[3] = {0};
-    for (size_t i = 0; i < 3; i++) {
-        if (inputs[i] != REGISTER_NONE &&
-            !constant_before(code, index, inputs[i], depth + 1, &operands[i])) {
+    return result;
+}
+
+static bool is_constant(guess value)
+{
+    return value.bits[0] == value.bits[1];
+}
+
+static guess value_before(inquiry *self, uint32_t before, register_id id, unsigned depth);
+
+static bool is_traceable(register_id id)
+{
+    return id < REGISTER_STACK || id == REGISTER_NONE;
+}
+
+static guess work_out(inquiry *self, uint32_t index, register_id id, unsigned depth)
+{
+    operation work = function_code_operation(self->code, index);
+    guess result = opaque(index, id);
+    if (work.shift_right && work.reads.count == 1 && is_traceable(work.reads.items[0])) {
+        guess input = value_before(self, index, work.reads.items[0], depth + 1);
+        uint64_t shifted = input.bits[0] >> work.shift_right;
+        return is_constant(input) ? (guess){{shifted, shifted}} : result;
+    }
+    const formula *rule = &work.formulas[0];
+    if (!work.formula_count || rule->destination != id || !is_traceable(rule->base) ||
+        !is_traceable(rule->index) || !is_traceable(rule->factor)) {
+        return result;
+    }
+    guess base = value_before(self, index, rule->base, depth + 1);
+    guess scaled = value_before(self, index, rule->index, depth + 1);
+    guess factor = value_before(self, index, rule->factor, depth + 1);
+    for (unsigned trial = 0; trial < TRIALS; trial++) {
+        result.bits[trial] = formula_value(
+            rule, (const uint64_t[]){base.bits[trial], scaled.bits[trial], factor.bits[trial]});
+    }
+    return result;
+}
+
+static guess value_made_by(inquiry *self, uint32_t index, register_id id, unsigned depth)
+{
+    uint32_t slot = index_map_get(&self->made_by_definition, index, id);
+    if (slot != NO_INDEX) {
+        return self->made.items[slot];
+    }
+    if (depth >= DEEPEST_DEFINITION) {
+        return opaque(index, id);
+    }
+    guess result = work_out(self, index, id, depth);
+    index_map_put(&self->made_by_definition, index, id, (uint32_t)self->made.count);
+    ARRAY_PUSH(&self->made, result);
+    return result;
+}
+
+/* Whether the definitions all give one constant. They are not followed far. */
+static bool agree(inquiry *self, const definition_list *found, register_id id, unsigned depth,
+                  guess *common)
+{
+    unsigned late = depth > DEEPEST_DEFINITION - 2 ? depth : DEEPEST_DEFINITION - 2;
+    for (size_t i = 0; depth < DEEPEST_DEFINITION && i < found->count; i++) {
+        guess made = work_out(self, found->items[i].index, id, late);
+        if (!is_constant(made) || (i > 0 && made.bits[0] != common->bits[0])) {
             return false;
         }
+        *common = made;
     }
-    *value = formula_value(rule, operands);
+    return depth < DEEPEST_DEFINITION && found->count > 0;
+}
+
+/* One definition starts a counter or a pointer of another loop, and the other moves it on. Those
+ * that are moved in one block have been moved equally often. The `start` of an argument is
+ * NO_INDEX. */
+static bool follow_induction(inquiry *self, uint32_t start, uint32_t move, register_id id,
+                             unsigned depth, guess *result)
+{
+    operation work = function_code_operation(self->code, move);
+    formula rule = work.formulas[0];
+    if (depth >= DEEPEST_DEFINITION || !work.formula_count || rule.destination != id ||
+        rule.base != id || rule.index == id || !is_traceable(rule.index) ||
+        rule.factor != REGISTER_NONE) {
+        return false;
+    }
+    const function_flow *flow = &self->code->flow;
+    uint32_t block = flow->graph.block_of[move];
+    uint32_t loop = flow->forest.innermost[block];
+    if (loop == NO_INDEX || (start != NO_INDEX &&
+                             loop_forest_holds(&flow->forest, loop, flow->graph.block_of[start]))) {
+        return false;
+    }
+    guess times = opaque(block, REGISTER_NONE);
+    guess step = value_before(self, move, rule.index, depth + 1);
+    *result =
+        start == NO_INDEX ? opaque(FROM_CALLER, id) : value_made_by(self, start, id, depth + 1);
+    for (unsigned trial = 0; trial < TRIALS; trial++) {
+        result->bits[trial] += times.bits[trial] * (step.bits[trial] * rule.scale + rule.offset);
+    }
     return true;
 }
 
-static bool constant_before(function_code *code, uint32_t before, register_id id, unsigned depth,
-                            uint64_t *value)
+static bool merge(inquiry *self, const definition_list *found, bool is_complete, register_id id,
+                  unsigned depth, guess *result)
 {
+    if (!is_complete) {
+        return found->count == 1 &&
+               follow_induction(self, NO_INDEX, found->items[0].index, id, depth, result);
+    }
+    for (size_t i = 0; found->count == 2 && i < 2; i++) {
+        if (follow_induction(self, found->items[i].index, found->items[1 - i].index, id, depth,
+                             result)) {
+            return true;
+        }
+    }
+    return agree(self, found, id, depth, result);
+}
+
+/* Where the same definitions reach two places, the register is taken to be the same in both. */
+static guess value_before(inquiry *self, uint32_t before, register_id id, unsigned depth)
+{
+    guess result = {0};
+    if (id == REGISTER_NONE) {
+        return result;
+    }
     definition_list found = {0};
-    bool is_known = depth < DEEPEST_DEFINITION && id < REGISTER_STACK &&
-                    tracer_definitions(&code->definitions,
-                                       (trace_point){operand_register(id), before}, &found) &&
-                    found.count > 0;
-    for (size_t i = 0; is_known && i < found.count; i++) {
-        uint64_t made = 0;
-        is_known = constant_made_by(code, found.items[i].index, id, depth, &made) &&
-                   (i == 0 || made == *value);
-        *value = made;
+    bool is_complete = tracer_definitions(&self->code->definitions,
+                                          (trace_point){operand_register(id), before}, &found);
+    if (is_complete && found.count == 1) {
+        result = value_made_by(self, found.items[0].index, id, depth);
+    } else if (!merge(self, &found, is_complete, id, depth, &result)) {
+        uint64_t origin = is_complete ? 0 : FROM_CALLER;
+        for (size_t i = 0; i < found.count; i++) {
+            origin += scramble(1, found.items[i].index);
+        }
+        result = opaque(origin, id);
     }
     ARRAY_FREE(&found);
-    return is_known;
+    return result;
+}
+
+/* The last instruction before the loop; NO_INDEX if it is entered from several. */
+static uint32_t find_entrance(const function_code *code, uint32_t loop)
+{
+    const function_flow *flow = &code->flow;
+    node_span sources = digraph_predecessors(&flow->graph.edges, flow->forest.loops[loop].header);
+    uint32_t entrance = NO_INDEX;
+    for (uint32_t i = 0; i < sources.count; i++) {
+        if (!loop_forest_holds(&flow->forest, loop, sources.items[i])) {
+            if (entrance != NO_INDEX) {
+                return NO_INDEX;
+            }
+            cfg_block span = flow->graph.blocks.items[sources.items[i]];
+            entrance = span.first + span.count - 1;
+        }
+    }
+    return entrance;
+}
+
+static guess value_after(inquiry *self, uint32_t index, register_id id)
+{
+    return tracer_effect(&self->code->definitions, index).written & register_bit(id)
+               ? value_made_by(self, index, id, 0)
+               : value_before(self, index, id, 0);
 }
 
 static bool is_frame_pointer(function_code *code, uint32_t before)
@@ -60,31 +212,56 @@ static uint32_t inputs_of(const formula *rule)
     return register_bit(rule->base) | register_bit(rule->index) | register_bit(rule->factor);
 }
 
-invariants invariants_find(function_code *code, const loop_body *body)
+/* Each is a mask of register_bit()s. */
+typedef struct {
+    uint32_t incoming; /* used in a formula or an address before the path sets them */
+    uint32_t changed;
+    uint32_t bases;
+} register_use;
+
+static register_use find_use(const loop_body *body)
 {
-    uint32_t used = 0;
-    uint32_t changed = 0;
-    bool uses_frame = false;
+    register_use use = {0};
     for (size_t i = 0; i < body->steps.count; i++) {
         const operation *work = &body->steps.items[i].work;
+        uint32_t base = register_bit(work->access.address.base);
+        uint32_t used =
+            base | register_bit(work->access.address.index) | inputs_of(&work->writeback);
         for (uint8_t j = 0; j < work->formula_count; j++) {
             used |= inputs_of(&work->formulas[j]);
         }
+        use.incoming |= used & ~use.changed;
         for (uint8_t j = 0; j < work->writes.count; j++) {
-            changed |= register_bit(work->writes.items[j]);
+            use.changed |= register_bit(work->writes.items[j]);
         }
-        used |= inputs_of(&work->writeback);
-        changed |= register_bit(work->writeback.destination);
-        uses_frame |= work->access.address.base == REGISTER_FRAME;
+        use.changed |= register_bit(work->writeback.destination);
+        use.bases |= base;
     }
+    return use;
+}
+
+invariants invariants_find(function_code *code, const loop_body *body)
+{
+    register_use use = find_use(body);
+    inquiry self = {.code = code};
     invariants found = {0};
     uint32_t first = body->steps.items[0].index;
+    uint32_t entrance = find_entrance(code, body->loop);
     for (register_id id = 0; id < REGISTER_STACK; id++) {
-        if ((used & ~changed & register_bit(id)) &&
-            constant_before(code, first, id, 0, &found.values[id])) {
-            found.known |= register_bit(id);
+        bool changes = use.changed & register_bit(id);
+        if (!(use.incoming & register_bit(id)) || (changes && entrance == NO_INDEX)) {
+            continue;
+        }
+        guess value =
+            changes ? value_after(&self, entrance, id) : value_before(&self, first, id, 0);
+        found.known |= register_bit(id);
+        for (unsigned trial = 0; trial < TRIALS; trial++) {
+            found.values[id][trial] = value.bits[trial];
         }
     }
-    found.has_frame_pointer = uses_frame && is_frame_pointer(code, first);
+    found.has_frame_pointer =
+        (use.bases & register_bit(REGISTER_FRAME)) && is_frame_pointer(code, first);
+    ARRAY_FREE(&self.made);
+    index_map_free(&self.made_by_definition);
     return found;
 }

@@ -4,14 +4,21 @@
 
 #include "analysis/body/loop_body.h"
 
+enum { TRIALS = 2 };
+
+/* What comes from outside is a different pseudo-random number in each trial. So a constant is the
+ * same in both, and two pointers into one array keep their distance. */
 typedef struct {
-    uint32_t known; /* a register_bit() for each that has its value below */
-    uint64_t values[REGISTER_NONE];
+    uint32_t known; /* a register_bit() for each that has its values below */
+    uint64_t values[REGISTER_NONE][TRIALS];
     bool has_frame_pointer;
 } invariants;
 
-/* Looks only at the registers that the path computes with and never changes. */
+/* Looks only at the registers that the path computes with. */
 invariants invariants_find(function_code *code, const loop_body *body);
+
+/* A pseudo-random function of two numbers. */
+uint64_t scramble(uint64_t a, uint64_t b);
 
 /* `operands` are the values of base, index and factor, where the formula has them. */
 static inline uint64_t formula_value(const formula *rule, const uint64_t operands[3])

@@ -132,11 +132,16 @@ typedef struct {
 loop_body loop_body_study(function_code *code, uint32_t loop);
 void loop_body_free(loop_body *body);
 
+static inline uint64_t stream_step_size(const stream *flow)
+{
+    uint64_t step = (uint64_t)flow->step_bytes;
+    return flow->step_bytes < 0 ? -step : step;
+}
+
 /* Of a unit or constant stream: from one source iteration's accesses to the next's. */
 static inline uint64_t stream_stride_bytes(const stream *flow)
 {
-    uint64_t step = (uint64_t)flow->step_bytes;
-    return (flow->step_bytes < 0 ? -step : step) / flow->repeats;
+    return stream_step_size(flow) / flow->repeats;
 }
 
 static inline bool stream_kind_moves(stream_kind kind)

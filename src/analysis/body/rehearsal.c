@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 /* The first rounds let copies of counters settle. The last three are judged. */
-enum { ROUNDS = 6, TRIALS = 2 };
+enum { ROUNDS = 6 };
 
 typedef struct {
     uint64_t bits;
@@ -35,15 +35,6 @@ typedef struct {
     uint32_t nested_writes; /* the general registers that nested loops change */
 } machine;
 
-/* SplitMix64's finaliser. */
-static uint64_t mix(uint64_t a, uint64_t b)
-{
-    uint64_t bits = a * 0x9e3779b97f4a7c15U + b + 1;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31);
-}
-
 static value read_register(machine *self, register_id id, uint32_t step, bool is_address)
 {
     if (id == REGISTER_NONE) {
@@ -60,8 +51,9 @@ static value read_register(machine *self, register_id id, uint32_t step, bool is
 static value load(const machine *self, uint64_t address, bool is_moving)
 {
     uint32_t index = index_map_get(&self->stored_by_address, address, 0);
-    value held = index == NO_INDEX ? (value){.bits = mix(self->seed, address), .maker = NO_INDEX}
-                                   : self->stored.items[index];
+    value held = index == NO_INDEX
+                     ? (value){.bits = scramble(self->seed, address), .maker = NO_INDEX}
+                     : self->stored.items[index];
     held.is_data |= is_moving;
     return held;
 }
@@ -100,14 +92,14 @@ static uint64_t find_address(machine *self, uint32_t step, sighting *seen)
 static value digest_inputs(machine *self, uint32_t step)
 {
     const operation *work = &self->body->steps.items[step].work;
-    value digest = {.bits = mix(self->seed, work->kind)};
+    value digest = {.bits = scramble(self->seed, work->kind)};
     for (uint8_t i = 0; i < work->reads.count; i++) {
         value input = read_register(self, work->reads.items[i], step, false);
-        digest.bits = mix(digest.bits, input.bits);
+        digest.bits = scramble(digest.bits, input.bits);
         digest.is_data |= input.is_data;
     }
     bool is_opaque = work->kind == OPERATION_CALL || work->kind == OPERATION_SYSTEM;
-    digest.bits = mix(mix(digest.bits, step), is_opaque ? self->round : 0);
+    digest.bits = scramble(scramble(digest.bits, step), is_opaque ? self->round : 0);
     return digest;
 }
 
@@ -127,7 +119,7 @@ static void execute(machine *self, uint32_t step, sighting *seen)
     value moved_base = evaluate(self, &work->writeback);
     for (uint8_t i = 0; i < work->writes.count; i++) {
         self->registers[work->writes.items[i]] =
-            (value){mix(digest.bits, i), digest.is_data, step, self->round};
+            (value){scramble(digest.bits, i), digest.is_data, step, self->round};
     }
     for (uint8_t i = 0; i < work->formula_count; i++) {
         self->registers[work->formulas[i].destination] =
@@ -148,8 +140,9 @@ static void pass_nested_loop(machine *self, uint32_t step)
 {
     for (register_id id = 0; id < REGISTER_MEMORY; id++) {
         if (id > REGISTER_NONE || (self->nested_writes & register_bit(id))) {
-            self->registers[id] = (value){mix(mix(self->seed, step), self->round << 8 | id),
-                                          id > REGISTER_NONE, NO_INDEX, 0};
+            self->registers[id] =
+                (value){scramble(scramble(self->seed, step), self->round << 8 | id),
+                        id > REGISTER_NONE, NO_INDEX, 0};
         }
     }
 }
@@ -172,7 +165,8 @@ static uint32_t find_nested_writes(function_code *code, uint32_t loop)
 static void run_trial(machine *self, const invariants *fixed, sighting *sightings)
 {
     for (register_id id = 0; id < REGISTER_COUNT; id++) {
-        uint64_t bits = fixed->known & register_bit(id) ? fixed->values[id] : mix(self->seed, id);
+        uint64_t bits = fixed->known & register_bit(id) ? fixed->values[id][self->seed]
+                                                        : scramble(self->seed, id);
         self->registers[id] = (value){.bits = id == REGISTER_NONE ? 0 : bits, .maker = NO_INDEX};
     }
     for (self->round = 0; self->round < ROUNDS; self->round++) {

@@ -2,7 +2,7 @@
 #include "analysis/body/passes.h"
 #include "base/memory.h"
 
-enum { LINE_BYTES = 64, TYPE_SEARCH_DEPTH = 4 };
+enum { LINE_BYTES = 64 };
 
 typedef struct {
     uint64_t start; /* within one step of the stream */
@@ -32,39 +32,6 @@ static bool are_neighbours(const body_step *a, const body_step *b)
     uint64_t reach = size_of_step(a->step_bytes);
     return a->motion == b->motion && a->step_bytes == b->step_bytes && a->family == b->family &&
            b->place - a->place <= (reach > LINE_BYTES ? reach : LINE_BYTES);
-}
-
-/* By step: the size of the elements that it handles, or 0. A move of a whole register has those of
- * the arithmetic that makes or uses its value. */
-static uint8_t *find_element_sizes(const loop_body *body)
-{
-    uint8_t *sizes = memory_new(body->steps.count, 1);
-    for (size_t i = 0; i < body->steps.count; i++) {
-        const operation *work = &body->steps.items[i].work;
-        sizes[i] = work->kind == OPERATION_CONVERT ? 0 : work->element_bytes;
-    }
-    for (unsigned round = 0; round < TYPE_SEARCH_DEPTH; round++) {
-        for (size_t i = 0; i < body->dependences.count; i++) {
-            const dependence *link = &body->dependences.items[i];
-            const operation *from = &body->steps.items[link->from].work;
-            const operation *to = &body->steps.items[link->to].work;
-            bool is_vector_data = link->through >= REGISTER_VECTOR && link->through < REGISTER_MASK;
-            if (is_vector_data && !link->is_address && from->kind != OPERATION_CONVERT &&
-                to->kind != OPERATION_CONVERT && (!sizes[link->from] || !sizes[link->to])) {
-                sizes[link->from] = sizes[link->to] = sizes[link->from] | sizes[link->to];
-            }
-        }
-    }
-    return sizes;
-}
-
-static uint32_t element_in_memory(const operation *work, uint8_t inferred)
-{
-    bool converts = work->kind == OPERATION_CONVERT && work->lanes;
-    if (converts && work->access.bytes >= work->lanes) {
-        return work->access.bytes / work->lanes;
-    }
-    return inferred || work->is_packed ? inferred : work->access.bytes;
 }
 
 static int compare_extents(const void *left, const void *right)
@@ -115,23 +82,60 @@ static uint32_t count_repeats(const extent_list *extents, uint64_t step)
     return 1;
 }
 
-static void measure_stride(const body_step *const *members, size_t count, stream *flow)
+/* The parts of an access: the lanes of a gather, or the registers of an aarch64 pair or list. */
+static uint64_t count_parts(const operation *work)
 {
-    uint64_t step = size_of_step(flow->step_bytes);
-    extent_list extents = {0};
+    uint64_t parts = work->access.is_gather ? work->lanes : work->access.registers;
+    return parts ? parts : 1;
+}
+
+static void list_extents(const body_step *const *members, size_t count, uint64_t step,
+                         extent_list *extents)
+{
     for (size_t i = 0; i < count; i++) {
-        const operation *work = &members[i]->work;
+        const memory_access *access = &members[i]->work.access;
+        uint64_t parts = count_parts(&members[i]->work);
+        uint64_t bytes = access->bytes / parts;
         /* A gather with a fixed pattern is taken to spread its lanes over its part of the step. */
-        uint64_t lanes = work->access.is_gather && work->lanes ? work->lanes : 1;
-        for (uint64_t lane = 0; lane < lanes; lane++) {
-            uint64_t offset = members[i]->place - members[0]->place + lane * (step / count / lanes);
-            ARRAY_PUSH(&extents, (extent){offset % step, work->access.bytes / lanes});
+        uint64_t spacing = access->is_gather ? step / count / parts : bytes;
+        for (uint64_t part = 0; part < parts; part++) {
+            uint64_t offset = members[i]->place - members[0]->place + part * spacing;
+            ARRAY_PUSH(extents, (extent){offset % step, bytes});
         }
     }
-    tidy_extents(&extents);
-    flow->used_bytes = (uint32_t)count_covered(&extents, step);
-    flow->repeats = count_repeats(&extents, step);
-    flow->kind = flow->used_bytes == step ? STREAM_UNIT : STREAM_CONSTANT;
+    tidy_extents(extents);
+}
+
+static uint64_t longest_of(const extent_list *extents)
+{
+    uint64_t longest = 1;
+    for (size_t i = 0; i < extents->count; i++) {
+        longest = extents->items[i].bytes > longest ? extents->items[i].bytes : longest;
+    }
+    return longest;
+}
+
+static void measure_stride(const loop_body *body, const body_step *const *members, size_t count,
+                           stream *flow)
+{
+    uint64_t step = size_of_step(flow->step_bytes);
+    uint32_t element = flow->element_bytes;
+    extent_list extents = {0};
+    list_extents(members, count, step, &extents);
+    uint64_t longest = longest_of(&extents);
+    uint64_t used = count_covered(&extents, step);
+    uint64_t repeats =
+        used == step && step % longest == 0 ? step / longest : count_repeats(&extents, step);
+    if (element && longest > element && step % element == 0 && flow->store_bytes == 0) {
+        uint64_t consumed = consumption_of(body, members, count, element);
+        if (consumed < used && consumed % element == 0) {
+            used = consumed;
+            repeats = common_divisor(consumed / element, step / element);
+        }
+    }
+    flow->used_bytes = (uint32_t)used;
+    flow->repeats = (uint32_t)repeats;
+    flow->kind = used == step ? STREAM_UNIT : STREAM_CONSTANT;
     ARRAY_FREE(&extents);
 }
 
@@ -143,7 +147,7 @@ static stream make_stream(const loop_body *body, const uint8_t *sizes,
     for (size_t i = 0; i < count; i++) {
         uint32_t step = (uint32_t)(members[i] - body->steps.items);
         const memory_access *access = &members[i]->work.access;
-        uint32_t element = element_in_memory(&members[i]->work, sizes[step]);
+        uint32_t element = sizes[step];
         flow.first_step = step < flow.first_step ? step : flow.first_step;
         flow.load_bytes += access->loads ? access->bytes : 0;
         flow.store_bytes += access->stores ? access->bytes : 0;
@@ -153,7 +157,7 @@ static stream make_stream(const loop_body *body, const uint8_t *sizes,
         }
     }
     if (flow.kind == STREAM_CONSTANT) {
-        measure_stride(members, count, &flow);
+        measure_stride(body, members, count, &flow);
     }
     return flow;
 }
@@ -173,7 +177,7 @@ void streams_find(loop_body *body)
         }
     }
     ARRAY_SORT(&accesses, compare_accesses);
-    uint8_t *sizes = find_element_sizes(body);
+    uint8_t *sizes = element_sizes_find(body);
     for (size_t first = 0, end = 1; first < accesses.count; end++) {
         if (end == accesses.count ||
             !are_neighbours(accesses.items[end - 1], accesses.items[end])) {

@@ -7,10 +7,10 @@ typedef struct {
     uint32_t elements;
 } multiple;
 
-static uint32_t common_divisor(uint32_t a, uint32_t b)
+uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     while (b) {
-        uint32_t rest = a % b;
+        uint64_t rest = a % b;
         a = b;
         b = rest;
     }
@@ -19,8 +19,8 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 
 static void narrow(multiple *found, multiple evidence)
 {
-    found->copies = common_divisor(found->copies, evidence.copies);
-    found->elements = common_divisor(found->elements, evidence.elements);
+    found->copies = (uint32_t)common_divisor(found->copies, evidence.copies);
+    found->elements = (uint32_t)common_divisor(found->elements, evidence.elements);
 }
 
 static void weigh_streams(const loop_body *body, multiple *found)
@@ -35,29 +35,76 @@ static void weigh_streams(const loop_body *body, multiple *found)
     }
 }
 
+/* Arithmetic that a compiler made up has no line, or that of the loop's own statement. Then the
+ * count for some other line is short. Columns are wrong too often to be of any use. */
+static bool has_true_lines(const loop_body *body)
+{
+    for (size_t i = 0; i < body->steps.count; i++) {
+        const body_step *step = &body->steps.items[i];
+        if (step->work.flops) {
+            uint32_t line = function_code_place(body->code, step->index).position.line;
+            if (line == 0 || line == body->shape->line_first) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    ARRAY(multiple) counts;
+    index_map by_place;
+} operator_tally;
+
+static void count_operator(operator_tally *tally, source_frame place, operation_kind kind,
+                           uint32_t lanes)
+{
+    uint32_t slot = index_map_intern(&tally->by_place, (uint64_t)place.position.line << 8 | kind,
+                                     place.instance, (uint32_t)tally->counts.count);
+    if (slot == tally->counts.count) {
+        ARRAY_PUSH(&tally->counts, (multiple){0});
+    }
+    tally->counts.items[slot].copies++;
+    tally->counts.items[slot].elements += lanes;
+}
+
 static void weigh_operators(const loop_body *body, multiple *found)
 {
-    ARRAY(multiple) counts = {0};
-    index_map by_place = {0};
+    operator_tally tally = {0};
+    bool goes_by_line = has_true_lines(body);
     for (size_t i = 0; i < body->steps.count; i++) {
         const body_step *step = &body->steps.items[i];
         if (!step->work.flops) {
             continue;
         }
-        source_frame place = function_code_place(body->code, step->index);
-        uint64_t key = (uint64_t)place.position.line << 32 | place.column << 8 | step->work.kind;
-        uint32_t slot = index_map_intern(&by_place, key, place.instance, (uint32_t)counts.count);
-        if (slot == counts.count) {
-            ARRAY_PUSH(&counts, (multiple){0});
+        source_frame place =
+            goes_by_line ? function_code_place(body->code, step->index) : (source_frame){0};
+        /* One copy may be fused where another is not. */
+        bool is_fused = step->work.kind == OPERATION_MULTIPLY_ADD;
+        count_operator(&tally, place, is_fused ? OPERATION_ADD : step->work.kind, step->work.lanes);
+        if (is_fused) {
+            count_operator(&tally, place, OPERATION_MULTIPLY, step->work.lanes);
         }
-        counts.items[slot].copies++;
-        counts.items[slot].elements += step->work.lanes;
     }
-    for (size_t i = 0; i < counts.count; i++) {
-        narrow(found, counts.items[i]);
+    for (size_t i = 0; i < tally.counts.count; i++) {
+        narrow(found, tally.counts.items[i]);
     }
-    index_map_free(&by_place);
-    ARRAY_FREE(&counts);
+    index_map_free(&tally.by_place);
+    ARRAY_FREE(&tally.counts);
+}
+
+/* Each copy of a walk through a list loads one link. */
+static void weigh_chases(const loop_body *body, multiple *found)
+{
+    for (uint32_t chase = 0; chase < body->chains.count; chase++) {
+        uint32_t links = 0;
+        for (size_t i = 0; i < body->steps.count; i++) {
+            links += body->step_chains[i] == chase && body->steps.items[i].work.access.loads;
+        }
+        if (body->chains.items[chase].kind == CHAIN_POINTER_CHASE && links == 1) {
+            narrow(found, (multiple){1, 1});
+        }
+    }
 }
 
 void unroll_find(loop_body *body)
@@ -68,6 +115,7 @@ void unroll_find(loop_body *body)
     if (body->shape->file || found.copies) {
         weigh_operators(body, &found);
     }
+    weigh_chases(body, &found);
     if (!body->mix.packed_bits && body->has_unit_counter) {
         narrow(&found, (multiple){1, 1});
     }

@@ -13,8 +13,23 @@ static uint64_t breadth_of(const loop_body *body)
     return (uint64_t)body->mix.flops << 32 | bytes;
 }
 
+/* The shortest constant step of its streams, or 0. In the versions of one loop it is in proportion
+ * to the elements, even where nothing tells their size. */
+static uint64_t advance_of(const loop_body *body)
+{
+    uint64_t least = 0;
+    for (size_t i = 0; i < body->streams.count; i++) {
+        uint64_t step = stream_step_size(&body->streams.items[i]);
+        least = step && (!least || step < least) ? step : least;
+    }
+    return least;
+}
+
 static bool is_wider(const loop_body *a, const loop_body *b)
 {
+    if (advance_of(a) && advance_of(b) && a->streams.count == b->streams.count) {
+        return advance_of(a) > advance_of(b);
+    }
     return a->elements && b->elements ? a->elements > b->elements : breadth_of(a) > breadth_of(b);
 }
 
@@ -26,48 +41,6 @@ static uint64_t stream_stores(const loop_body *body)
         bytes += flow->kind == STREAM_INVARIANT ? 0 : flow->store_bytes;
     }
     return bytes;
-}
-
-/* Without lines: whether `narrow` does the same work for each element as `wide`. */
-static bool looks_alike(const loop_body *wide, const loop_body *narrow)
-{
-    uint64_t many = wide->elements;
-    uint64_t few = narrow->elements;
-    if (wide->shape->file || wide->shape->parent != narrow->shape->parent || !few || many <= few) {
-        return false;
-    }
-    return wide->mix.flops * few == narrow->mix.flops * many &&
-           stream_stores(wide) * few == stream_stores(narrow) * many &&
-           (wide->mix.flops || wide->mix.load_bytes * few == narrow->mix.load_bytes * many);
-}
-
-static uint64_t distance(const loop_body *a, const loop_body *b)
-{
-    elf_address from = a->shape->header;
-    elf_address to = b->shape->header;
-    return from > to ? from - to : to - from;
-}
-
-/* By loop: a member of its source loop that stands for them all. */
-static uint32_t *find_groups(const loop_body *bodies, size_t count)
-{
-    uint32_t *group = memory_new(count, sizeof *group);
-    for (uint32_t i = 0; i < count; i++) {
-        group[i] = bodies[i].shape->first_version;
-        for (uint32_t j = 0; !bodies[i].shape->file && j < count; j++) {
-            if (looks_alike(&bodies[j], &bodies[i]) &&
-                (group[i] == i ||
-                 distance(&bodies[j], &bodies[i]) < distance(&bodies[group[i]], &bodies[i]))) {
-                group[i] = j;
-            }
-        }
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        while (group[group[i]] != group[i]) {
-            group[i] = group[group[i]];
-        }
-    }
-    return group;
 }
 
 /* Whether control can go from one loop to another within one iteration of their parent. */
@@ -98,6 +71,72 @@ static bool leads_to(const loop_body *from, const loop_body *to)
     return is_found;
 }
 
+static bool is_in_proportion(const loop_body *wide, uint64_t many, const loop_body *narrow,
+                             uint64_t few)
+{
+    return few && many > few && wide->mix.flops * few == narrow->mix.flops * many &&
+           stream_stores(wide) * few == stream_stores(narrow) * many &&
+           (wide->mix.flops || wide->mix.load_bytes * few == narrow->mix.load_bytes * many);
+}
+
+/* Whether `narrow` does the same work for each element as `wide`. */
+static bool looks_alike(const loop_body *wide, const loop_body *narrow)
+{
+    if (wide->shape->parent != narrow->shape->parent) {
+        return false;
+    }
+    if (is_in_proportion(wide, wide->elements, narrow, narrow->elements)) {
+        return true;
+    }
+    return wide->mix.packed_bits &&
+           is_in_proportion(wide, advance_of(wide), narrow, advance_of(narrow)) &&
+           leads_to(wide, narrow);
+}
+
+/* A compiler may leave a vector loop only the lines of its body, and none of its statement. */
+static bool lacks_statement(const function_loop *wide, const function_loop *narrow)
+{
+    return wide->line_first > narrow->line_first && wide->line_last <= narrow->line_last &&
+           wide->instance == narrow->instance && text_equal(wide->file, narrow->file);
+}
+
+static uint64_t distance(const loop_body *a, const loop_body *b)
+{
+    elf_address from = a->shape->header;
+    elf_address to = b->shape->header;
+    return from > to ? from - to : to - from;
+}
+
+/* By loop: a member of its source loop that stands for them all. */
+static uint32_t *find_groups(const loop_body *bodies, size_t count)
+{
+    uint32_t *group = memory_new(count, sizeof *group);
+    for (uint32_t i = 0; i < count; i++) {
+        group[i] = bodies[i].shape->first_version;
+        for (uint32_t j = 0; !bodies[i].shape->file && j < count; j++) {
+            if (!bodies[j].shape->file && looks_alike(&bodies[j], &bodies[i]) &&
+                (group[i] == i ||
+                 distance(&bodies[j], &bodies[i]) < distance(&bodies[group[i]], &bodies[i]))) {
+                group[i] = j;
+            }
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; bodies[i].shape->file && j < count; j++) {
+            if (lacks_statement(bodies[i].shape, bodies[j].shape) &&
+                looks_alike(&bodies[i], &bodies[j])) {
+                group[bodies[i].shape->first_version] = bodies[j].shape->first_version;
+            }
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        while (group[group[i]] != group[i]) {
+            group[i] = group[group[i]];
+        }
+    }
+    return group;
+}
+
 static loop_role role_beside(const loop_body *bodies, size_t count, const uint32_t *group,
                              uint32_t own)
 {
@@ -121,9 +160,27 @@ static bool is_better_main(const loop_body *a, const loop_body *b)
     return is_wider(a, b) || (!is_wider(b, a) && a->samples > b->samples);
 }
 
+/* A vector loop that only moves or masks its data does not show how large an element is. The
+ * version that takes one at a time does. */
+static void learn_elements(loop_body *bodies, size_t count, const uint32_t *group)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const loop_body *single = &bodies[i];
+        uint64_t unit = single->elements == 1 && !single->mix.packed_bits ? advance_of(single) : 0;
+        for (uint32_t j = 0; unit && j < count; j++) {
+            uint64_t advance = group[j] == group[i] ? advance_of(&bodies[j]) : 0;
+            if (advance % unit == 0 && is_in_proportion(&bodies[j], advance, single, unit) &&
+                advance / unit > bodies[j].elements && advance / unit <= UINT16_MAX) {
+                bodies[j].elements = (uint32_t)(advance / unit);
+            }
+        }
+    }
+}
+
 void versions_assign(loop_body *bodies, size_t count)
 {
     uint32_t *group = find_groups(bodies, count);
+    learn_elements(bodies, count, group);
     uint32_t *main_of = indexes_new(count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t *main = &main_of[group[i]];

@@ -218,6 +218,9 @@ void aarch64_describe_computation(const statement *line, const operation_source 
     work->is_ordered = statement_is(line, "fadda");
     work->changes_precision = statement_is(line, "fcvt fcvtl fcvtl2 fcvtlt fcvtn fcvtn2 fcvtnt "
                                                  "fcvtx* bfcvt*");
+    if (statement_is(line, "lsr") && line->arguments[0].kind == ARGUMENT_GENERAL) {
+        work->shift_right = (uint8_t)(line->arguments[2].value % 64);
+    }
     describe_shape(line, known, work);
     work->flops = flops_of(line, work);
     describe_roles(line, work);

@@ -140,6 +140,29 @@ static bool is_copy(const argument *to, const argument *from)
            (to->kind == from->kind || (to->kind != ARGUMENT_SVE && argument_lanes(to) == 1));
 }
 
+/* These hold lane by lane, which is what the indexes of a gather need. */
+static formula vector_formula(const statement *line)
+{
+    const argument *items = line->arguments;
+    const argument *left = &items[items[1].kind == ARGUMENT_PREDICATE ? 2 : 1];
+    if (items[0].kind != ARGUMENT_SVE || left[1].is_lane) {
+        return no_formula();
+    }
+    if (statement_is(line, "add sub")) {
+        return addition(items[0].id, left->id, left + 1, statement_is(line, "sub"));
+    }
+    bool has_constant = left[1].kind == ARGUMENT_NUMBER;
+    if (statement_is(line, "mul")) {
+        formula result =
+            scaled(items[0].id, REGISTER_NONE, left->id, has_constant ? left[1].value : 1);
+        result.factor = left[1].id;
+        return result;
+    }
+    return statement_is(line, "lsl") && has_constant
+               ? scaled(items[0].id, REGISTER_NONE, left->id, power_of_two(left[1].value))
+               : no_formula();
+}
+
 formula aarch64_formula(const statement *line, elf_address reference)
 {
     const argument *to = &line->arguments[0];
@@ -148,7 +171,8 @@ formula aarch64_formula(const statement *line, elf_address reference)
         return formula_copy(to->id, line->arguments[line->count - 1].id);
     }
     if (!statement_is(line, "mov fmov movi")) {
-        return to->kind == ARGUMENT_GENERAL ? general_formula(line, reference) : no_formula();
+        return to->kind == ARGUMENT_GENERAL ? general_formula(line, reference)
+                                            : vector_formula(line);
     }
     if (line->count == 2 && is_copy(to, from)) {
         return formula_copy(to->id, from->id);

@@ -46,7 +46,9 @@ static void describe_address(const statement *line, uint16_t register_bytes, ope
         bool counts_registers = spelling_is(second[1].word, "mul");
         address->offset = second->value * (counts_registers ? register_bytes : 1);
     }
-    work->access.is_gather = base->kind == ARGUMENT_SVE || (second && second->kind == ARGUMENT_SVE);
+    const argument *spread = second && second->kind == ARGUMENT_SVE ? second : base;
+    work->access.is_gather = spread->kind == ARGUMENT_SVE;
+    work->access.index_bytes = work->access.is_gather ? spread->element_bytes : 0;
     if (line->is_pre_indexed || after->kind != ARGUMENT_ABSENT) {
         work->writeback = formula_copy(base->id, base->id);
         work->writeback.index = after->id;
@@ -104,6 +106,7 @@ static void describe_move(const statement *line, size_t first, size_t count, ope
         }
         registers += data->count;
     }
+    work->access.registers = (uint8_t)registers;
     work->access.bytes = (uint16_t)(work->access.bytes * registers);
 }
 
@@ -120,7 +123,10 @@ void aarch64_describe_transfer(const statement *line, elf_address literal, opera
     }
     work->is_vector = argument_is_vector(data);
     work->is_packed = data->bytes >= 16 && data->kind != ARGUMENT_PREDICATE;
-    work->element_bytes = stored_element_bytes(line, data);
+    /* Compilers move a whole vector of any type as bytes. */
+    bool is_whole =
+        work->is_packed && data->element_bytes == 1 && data->count == 1 && bytes == data->bytes;
+    work->element_bytes = is_whole ? 0 : stored_element_bytes(line, data);
     work->lanes = work->element_bytes ? argument_lanes(data) : 0;
     work->access.bytes = bytes;
     if (is_literal) {

@@ -172,6 +172,33 @@ static formula integer_formula(const x86_64_parts *parts)
     }
 }
 
+/* These hold lane by lane, which is what the indexes of a gather need. */
+static formula vector_formula(const x86_64_parts *parts)
+{
+    register_id destination = place_of(parts->shown[0]);
+    const ZydisDecodedOperand *last = parts->shown[parts->shown_count - 1];
+    register_id left = last_place(parts, 1);
+    switch (parts->raw.mnemonic) {
+    case ZYDIS_MNEMONIC_VPADDD:
+    case ZYDIS_MNEMONIC_VPADDQ:
+        return scaled_sum(destination, left, last, 1);
+    case ZYDIS_MNEMONIC_VPSUBD:
+    case ZYDIS_MNEMONIC_VPSUBQ:
+        return scaled_sum(destination, left, last, UINT64_MAX);
+    case ZYDIS_MNEMONIC_VPMULLD:
+    case ZYDIS_MNEMONIC_VPMULLQ:
+        return (formula){destination, REGISTER_NONE, left, place_of(last), 1, 0};
+    case ZYDIS_MNEMONIC_VPSLLD:
+    case ZYDIS_MNEMONIC_VPSLLQ:
+        return last->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+                   ? scaled_sum(destination, REGISTER_NONE, parts->shown[1],
+                                1ULL << (last->imm.value.u & 63))
+                   : formula_copy(REGISTER_NONE, REGISTER_NONE);
+    default:
+        return formula_copy(REGISTER_NONE, REGISTER_NONE);
+    }
+}
+
 static formula find_formula(const x86_64_parts *parts, const operation *result)
 {
     if (is_constant_idiom(parts) && !strstr(parts->name, "cmpeq") && !strstr(parts->name, "xnor")) {
@@ -191,8 +218,10 @@ static formula find_formula(const x86_64_parts *parts, const operation *result)
             return scaled_sum(result->writes.items[0], REGISTER_NONE, last, 1);
         }
     }
-    return parts->shown_count && !result->is_vector ? integer_formula(parts)
-                                                    : formula_copy(REGISTER_NONE, REGISTER_NONE);
+    if (parts->shown_count == 0) {
+        return formula_copy(REGISTER_NONE, REGISTER_NONE);
+    }
+    return result->is_vector ? vector_formula(parts) : integer_formula(parts);
 }
 
 /* The digits of vfmadd231 say which operands are multiplied, and which is added. */

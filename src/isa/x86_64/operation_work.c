@@ -153,6 +153,7 @@ static void describe_gather(const x86_64_parts *parts, const ZydisDecodedOperand
     const char *letters = strstr(parts->name, "er") + 2;
     uint8_t index_bytes = letters[0] == 'q' ? 8 : 4;
     uint8_t element_bytes = (uint8_t)(memory->size / 8);
+    result->access.index_bytes = index_bytes;
     uint16_t indexed = (uint16_t)(register_bytes(memory->mem.index) / index_bytes * element_bytes);
     uint16_t room = widest_bytes(parts);
     set_lanes(result, element_bytes, indexed < room ? indexed : room);

@@ -122,7 +122,7 @@ static const struct {
     {0x9e220020, "scvtf s0, x1", "convert float vector 1x8 <x1 >v0"},
     {0x4ea28020, "smlal2 v0.2d, v1.4s, v2.4s",
      "multiply-add vector packed 2x8 addend=v0 <v0,v1,v2 >v0"},
-    {0x25a0c020, "add z0.s, z0.s, #1", "add vector packed 8x4 <v0 >v0"},
+    {0x25a0c020, "add z0.s, z0.s, #1", "add vector packed 8x4 <v0 >v0 v0=v0+1"},
     {0x4ea11c20, "mov v0.16b, v1.16b", "move vector packed 0x0 <v1 >v0 v0=v1"},
     {0x0420bc20, "movprfx z0, z1", "move vector packed 0x0 <v1 >v0 v0=v1"},
     {0x9e660020, "fmov x0, d1", "move vector 1x8 <v1 >x0 x0=v1"},
