@@ -6,10 +6,10 @@
 
 /* All zeros is a CPU of which nothing is known. */
 typedef struct {
+    const char *name; /* as LLVM spells it after -mcpu=; NULL when unknown */
     isa_kind isa;
-    const char *name;     /* as LLVM spells it after -mcpu=; NULL when unknown */
-    bool is_stand_in;     /* the CPU is in no table, and `name` is one with its instructions */
     uint32_t vector_bits; /* the widest for floating-point arithmetic; 0 when unknown */
+    bool is_stand_in;     /* the CPU is in no table, and `name` is one with its instructions */
     bool has_fma;
     bool has_sve;
 } cpu_kind;

@@ -84,6 +84,10 @@ static uint32_t add_instruction(catalogue *self, const char *text, unsigned bits
     if (index != fresh) {
         return index;
     }
+    if (text && !bits && self->core->traits.hurries_scalar_sums &&
+        (text_starts_with(text, "fadd ") || text_starts_with(text, "fsub "))) {
+        bits = 128;
+    }
     text_list guesses = {0};
     if (text && bits) {
         (self->core->isa == ISA_X86_64 ? widen_x86_64 : widen_aarch64)(text, bits, &guesses);
@@ -149,10 +153,9 @@ static void follow_control(isa_kind isa, const model_job *job, model_body *body)
         bool runs_on = address_of(item) + item->length == next;
         instruction decoded;
         bool is_taken =
-            !runs_on &&
             instruction_decode(isa, item->code, item->length, address_of(item), &decoded) &&
             (decoded.control == CONTROL_JUMP || decoded.control == CONTROL_JUMP_INDIRECT ||
-             (decoded.control == CONTROL_BRANCH && decoded.target == next));
+             (decoded.control == CONTROL_BRANCH && !runs_on && decoded.target == next));
         body->taken_branches += is_taken;
         body->fetches += is_taken || last_line_of(item) != last_line_of(following);
         body->is_verbatim &= (runs_on || is_taken) && !item->widen_to_bits;
@@ -179,8 +182,9 @@ static void add_step(const core_model *core, const llvm_instruction *item, const
                                                      .address = address_of(item),
                                                      .text = original,
                                                      .sve_bits = 128});
-    step.bits = step.text == original ? (uint16_t)(step.work.lanes * step.work.element_bytes * 8)
-                                      : item->widen_to_bits;
+    const operation *work = &step.work;
+    unsigned bytes = work->access.stores ? work->access.bytes : work->lanes * work->element_bytes;
+    step.bits = step.text == original ? (uint16_t)(8 * bytes) : item->widen_to_bits;
     if (core->traits.fuses_branches && body->steps.count &&
         is_fused(ARRAY_LAST(&body->steps), &step)) {
         step.costs = (mca_costs){0};

@@ -8,13 +8,14 @@
 static const char HEADING[] = "] Code Region - ";
 
 /* The last region shows that the output is whole, and keeps the tool from failing for lack of any
- * instruction that it knows. */
+ * instruction that it knows. An instruction between regions takes the effect of a prefix, such as
+ * `movprfx`, which would otherwise fall on the next question. */
 static void ask(const batch_command *command, const char *const *questions, size_t count,
                 FILE *input)
 {
     for (size_t i = 0; i <= count; i++) {
-        fprintf(input, "# LLVM-MCA-BEGIN %zu\n%s\n# LLVM-MCA-END\n", i,
-                i < count ? questions[i] : command->marker);
+        fprintf(input, "# LLVM-MCA-BEGIN %zu\n%s\n# LLVM-MCA-END\n%s\n", i,
+                i < count ? questions[i] : command->marker, command->marker);
     }
 }
 

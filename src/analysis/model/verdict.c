@@ -7,6 +7,8 @@
 /* Shares of the cycles from which a bound is their cause. */
 static const double SATURATED = 0.9;
 static const double NEARLY_SATURATED = 0.7;
+/* The share of the busiest unit's time from which another is as busy. */
+static const double ALIKE = 0.95;
 
 typedef struct {
     bottleneck kind;
@@ -36,16 +38,20 @@ static bottleneck purpose_of(const core_model *core, const operation *work, size
     return work->is_vector ? BOTTLENECK_VECTOR_UNITS : BOTTLENECK_INTEGER_UNITS;
 }
 
-/* The kind of work that takes most of a unit's time. */
+/* The kind of work that takes most of the time of these units. */
 static bottleneck main_user(const core_model *core, const model_body *body, const simulation *run,
-                            size_t unit)
+                            uint64_t units)
 {
     double shares[BOTTLENECK_WINDOW] = {0};
     const char *row = mca_pressure_by_instruction(run->report);
     for (size_t i = 0; i < run->copies * body->steps.count; i++) {
         const model_step *step = &body->steps.items[i % body->steps.count];
         for (size_t line = 0; line < step->costs.instructions; line++) {
-            shares[purpose_of(core, &step->work, unit)] += mca_read_pressure(&row).cycles[unit];
+            mca_pressure taken = mca_read_pressure(&row);
+            for (size_t unit = 0; unit < taken.count; unit++) {
+                shares[purpose_of(core, &step->work, unit)] +=
+                    units >> unit & 1 ? taken.cycles[unit] : 0;
+            }
         }
     }
     bottleneck greatest = BOTTLENECK_INTEGER_UNITS;
@@ -55,24 +61,44 @@ static bottleneck main_user(const core_model *core, const model_body *body, cons
     return greatest;
 }
 
-static bound busiest_unit(const core_model *core, const model_body *body, const simulation *run)
+/* Cycles an iteration, on each of the two vector transfer units. */
+static double overcharged_store_cycles(const core_model *core, const model_body *body)
+{
+    double cycles = 0;
+    for (size_t i = 0; core->traits.overcharges_stores && i < body->steps.count; i++) {
+        const model_step *step = &body->steps.items[i];
+        if (step->work.is_vector && step->work.access.stores && step->bits <= 128) {
+            cycles += 0.5;
+        }
+    }
+    return cycles;
+}
+
+static bound busiest_unit(const core_model *core, const model_body *body, const simulation *run,
+                          double refund)
 {
     const char *row = mca_total_pressure(run->report);
     mca_pressure total = mca_read_pressure(&row);
-    size_t busiest = 0;
-    for (size_t unit = 1; unit < total.count; unit++) {
-        busiest = total.cycles[unit] > total.cycles[busiest] ? unit : busiest;
+    double most = 0;
+    for (size_t unit = 0; unit < total.count; unit++) {
+        total.cycles[unit] /= (double)run->copies;
+        total.cycles[unit] -= core->vector_transfer_units >> unit & 1 ? refund : 0;
+        most = fmax(most, total.cycles[unit]);
     }
-    return (bound){main_user(core, body, run, busiest),
-                   total.cycles[busiest] / (double)run->copies};
+    /* Units that are alike share their work unevenly by kind, so all of them count. */
+    uint64_t busiest = 0;
+    for (size_t unit = 0; unit < total.count; unit++) {
+        busiest |= (uint64_t)(total.cycles[unit] >= ALIKE * most) << unit;
+    }
+    return (bound){main_user(core, body, run, busiest), most};
 }
 
 /* Those of LLVM's Ice Lake model, whose divider this is. */
 static double golden_cove_divider_cycles(const model_step *step)
 {
     static const double cycles[2][2][3] = {
-        {{3, 5, 11}, {4, 8, 16}}, /* divides of floats and doubles, at 128, 256 and 512 bits */
-        {{3, 6, 19}, {6, 12, 31}},
+        {{3, 5, 10}, {4, 8, 16}},  /* divides of floats and doubles, at 128, 256 and 512 bits */
+        {{3, 6, 12}, {6, 12, 24}}, /* square roots */
     };
     size_t width = step->bits > 256 ? 2 : step->bits > 128;
     return cycles[step->work.kind == OPERATION_SQUARE_ROOT][step->work.element_bytes >= 8][width];
@@ -125,27 +151,30 @@ static bottleneck cause_of(double cycles, bound unit, double front_end, double c
     return front_end == greatest ? BOTTLENECK_FRONT_END : BOTTLENECK_LATENCY;
 }
 
-/* The simulated cycles, less what is owed to a chain that llvm-mca makes too long. */
-static double without_false_latency(const core_model *core, const model_body *body,
-                                    const simulation *run, double chain, bound unit)
+/* How much of the simulated cycles is owed to a bound that llvm-mca overstates. */
+static double excess_of(const simulation *run, double simulated, double real)
 {
-    double simulated_chain = recurrence_cycles(core, body, RECURRENCE_AS_SIMULATED);
-    if (simulated_chain <= chain || simulated_chain < NEARLY_SATURATED * run->cycles) {
-        return run->cycles;
-    }
-    double corrected = fmax(run->cycles - (simulated_chain - chain), fmax(chain, unit.cycles));
-    return fmin(corrected, run->cycles);
+    return simulated >= NEARLY_SATURATED * run->cycles ? simulated - real : 0;
+}
+
+static double corrected_cycles(const core_model *core, const model_body *body,
+                               const simulation *run, double chain, double unit)
+{
+    double excess =
+        fmax(excess_of(run, recurrence_cycles(core, body, RECURRENCE_AS_SIMULATED), chain),
+             excess_of(run, busiest_unit(core, body, run, 0).cycles, unit));
+    return fmin(run->cycles, fmax(run->cycles - excess, fmax(chain, unit)));
 }
 
 void verdict_reach(const core_model *core, const model_body *body, const simulation *run,
                    model_job *job)
 {
-    bound unit = busiest_unit(core, body, run);
+    bound unit = busiest_unit(core, body, run, overcharged_store_cycles(core, body));
     double divider = unmodelled_divider_cycles(core, body);
     double front_end = fmax(unmodelled_front_end_cycles(core, body), dispatch_cycles(run));
     double chain = recurrence_cycles(core, body, RECURRENCE_IN_REGISTERS);
     job->cycles =
-        fmax(without_false_latency(core, body, run, chain, unit), fmax(divider, front_end));
+        fmax(corrected_cycles(core, body, run, chain, unit.cycles), fmax(divider, front_end));
     if (body->is_verbatim) {
         double memory_chain = recurrence_cycles(core, body, RECURRENCE_THROUGH_MEMORY);
         double fetching = core->traits.fetches_one_line ? (double)body->fetches : 0;
