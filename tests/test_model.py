@@ -79,7 +79,6 @@ LOOPS = {
         (repeat("vxorps %xmm0, %xmm0, %xmm0", 22), 0, 4, "front-end"),
         ("jmp 2f; 2: nop", 0, 2, "front-end"),
         (repeat(".fill 13, 1, 0x66; nop", 4), 0, 2, "front-end"),
-        ("movsd (%rax), %xmm0; addsd 8(%rax), %xmm0; movsd %xmm0, 16(%rax)", 128, 1, "loads"),
     ],
     (X86, "skylake-avx512"): [
         (X86_CHAIN, 0, 3, "latency"),

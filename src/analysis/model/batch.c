@@ -9,8 +9,9 @@
 #include "base/memory.h"
 
 enum {
-    /* Several times what it takes to start a tool, and little enough to lose at a deadline. */
-    COST_LIMIT_US = 200000,
+    /* Of one process: well above what it takes to start, and little enough to lose. */
+    LEAST_COST_US = 60000,
+    MOST_COST_US = 200000,
     MOST_WORKERS = 8,
     /* Enough to isolate a few bad questions, and soon spent on a tool that always fails. */
     FAILURE_LIMIT = 48,
@@ -27,6 +28,7 @@ typedef struct {
 typedef struct {
     batch *work;
     uint64_t deadline_ns;
+    size_t workers;
     ARRAY(task) tasks;
     atomic_size_t next_task;
     atomic_size_t failures;
@@ -55,13 +57,34 @@ void batch_free(batch *self)
     index_map_free(&self->by_question);
 }
 
+static size_t count_workers(void)
+{
+    cpu_set_t allowed;
+    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    return is_known && CPU_COUNT(&allowed) < MOST_WORKERS ? (size_t)CPU_COUNT(&allowed)
+                                                          : MOST_WORKERS;
+}
+
+static size_t cost_of_one_process(const schedule *self)
+{
+    size_t total_us = 0;
+    for (size_t i = 0; i < self->work->items.count; i++) {
+        total_us += self->work->items.items[i].cost_us;
+    }
+    size_t share_us = total_us / self->workers;
+    return share_us < LEAST_COST_US  ? LEAST_COST_US
+           : share_us > MOST_COST_US ? MOST_COST_US
+                                     : share_us;
+}
+
 static void plan(schedule *self)
 {
+    size_t limit_us = cost_of_one_process(self);
     index_map open_tasks = {0};
     for (uint32_t i = 0; i < self->work->items.count; i++) {
         const batch_item *item = &self->work->items.items[i];
         uint32_t open = index_map_get(&open_tasks, (uintptr_t)item->command, 0);
-        if (open >= self->tasks.count || self->tasks.items[open].cost_us >= COST_LIMIT_US) {
+        if (open >= self->tasks.count || self->tasks.items[open].cost_us >= limit_us) {
             open = (uint32_t)self->tasks.count;
             index_map_put(&open_tasks, (uintptr_t)item->command, 0, open);
             ARRAY_PUSH(&self->tasks, (task){.command = item->command});
@@ -141,14 +164,9 @@ static void *work_through(void *context)
 
 static void run_tasks(schedule *self)
 {
-    cpu_set_t allowed;
-    size_t workers = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                         ? (size_t)CPU_COUNT(&allowed)
-                         : MOST_WORKERS;
     pthread_t helpers[MOST_WORKERS - 1];
     size_t started = 0;
-    while (started < COUNT_OF(helpers) && started + 1 < workers &&
-           started + 1 < self->tasks.count &&
+    while (started + 1 < self->workers && started + 1 < self->tasks.count &&
            pthread_create(&helpers[started], NULL, work_through, self) == 0) {
         started++;
     }
@@ -160,7 +178,7 @@ static void run_tasks(schedule *self)
 
 bool batch_run(batch *self, uint64_t deadline_ns, error *err)
 {
-    schedule all = {.work = self, .deadline_ns = deadline_ns};
+    schedule all = {.work = self, .deadline_ns = deadline_ns, .workers = count_workers()};
     plan(&all);
     run_tasks(&all);
     bool is_good = self->items.count == 0;

@@ -182,9 +182,8 @@ static void add_step(const core_model *core, const llvm_instruction *item, const
                                                      .address = address_of(item),
                                                      .text = original,
                                                      .sve_bits = 128});
-    const operation *work = &step.work;
-    unsigned bytes = work->access.stores ? work->access.bytes : work->lanes * work->element_bytes;
-    step.bits = step.text == original ? (uint16_t)(8 * bytes) : item->widen_to_bits;
+    step.bits = step.text == original ? (uint16_t)(step.work.lanes * step.work.element_bytes * 8)
+                                      : item->widen_to_bits;
     if (core->traits.fuses_branches && body->steps.count &&
         is_fused(ARRAY_LAST(&body->steps), &step)) {
         step.costs = (mca_costs){0};

@@ -9,7 +9,7 @@ typedef struct {
     const char *text;
     mca_costs costs;     /* of no instruction for a branch that is fused with the step before */
     operation work;      /* of the original instruction */
-    uint16_t bits;       /* the width of its arithmetic or store, perhaps after widening */
+    uint16_t bits;       /* the width of its arithmetic, perhaps after widening */
     bool is_forced_copy; /* simulated with a latency of 1, where the CPU has none */
 } model_step;
 

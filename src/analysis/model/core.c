@@ -22,7 +22,7 @@ static const core_traits TRAITS[] = {
     {"ADLPPort", GOLDEN_COVE},
     {"ZnALU", .fuses_branches = true},
     {"Zn2ALU", ZEN},
-    {"Zn3ALU", ZEN, .renames_copies = true, .fetches_one_line = true, .overcharges_stores = true},
+    {"Zn3ALU", ZEN, .renames_copies = true, .fetches_one_line = true},
     {"Zn", ZEN, .renames_copies = true},
     {"V1Unit", .takes_two_branches = true},
     {"V2Unit", .takes_two_branches = true},
@@ -78,8 +78,6 @@ static bool learn(core_model *core, char *const *reports)
         core->load_units |= units_of(reports[LOAD + form]);
         core->store_units |= units_of(reports[STORE + form]);
     }
-    core->vector_transfer_units =
-        units_of(reports[LOAD + 1]) & units_of(reports[STORE + 1]) & ~units_of(reports[LOAD]);
     return true;
 }
 

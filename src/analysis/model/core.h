@@ -14,14 +14,11 @@ typedef struct {
     const char *unit; /* part of the name of a resource that only this model has */
     /* The most instructions a cycle, where the model counts micro-operations instead. Or 0. */
     uint8_t rename_width;
-    bool takes_two_branches; /* in a cycle */
-    bool fetches_one_line;   /* of code in a cycle, however small the loop */
-    bool fuses_branches;     /* with the comparison or sum before them */
-    bool renames_copies;     /* in the model: a move between registers takes no unit and no time */
-    bool renames_memory;     /* an integer can go from a store to a load in no time */
-    /* In the model every vector store takes a turn from the vector loads. In fact one of up to 128
-     * bits does not. */
-    bool overcharges_stores;
+    bool takes_two_branches;  /* in a cycle */
+    bool fetches_one_line;    /* of code in a cycle, however small the loop */
+    bool fuses_branches;      /* with the comparison or sum before them */
+    bool renames_copies;      /* in the model: a move between registers takes no unit and no time */
+    bool renames_memory;      /* an integer can go from a store to a load in no time */
     bool hurries_scalar_sums; /* in the model: they take as long as NEON's in fact */
     divider_kind divider;
 } core_traits;
@@ -34,7 +31,6 @@ typedef struct {
     /* A bit for each resource that plain loads, or stores, take. */
     uint64_t load_units;
     uint64_t store_units;
-    uint64_t vector_transfer_units; /* those that vector loads and stores share, and integers not */
 } core_model;
 
 /* Fails if LLVM has no model of `cpu`. Free the result either way. */

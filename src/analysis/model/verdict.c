@@ -61,28 +61,13 @@ static bottleneck main_user(const core_model *core, const model_body *body, cons
     return greatest;
 }
 
-/* Cycles an iteration, on each of the two vector transfer units. */
-static double overcharged_store_cycles(const core_model *core, const model_body *body)
-{
-    double cycles = 0;
-    for (size_t i = 0; core->traits.overcharges_stores && i < body->steps.count; i++) {
-        const model_step *step = &body->steps.items[i];
-        if (step->work.is_vector && step->work.access.stores && step->bits <= 128) {
-            cycles += 0.5;
-        }
-    }
-    return cycles;
-}
-
-static bound busiest_unit(const core_model *core, const model_body *body, const simulation *run,
-                          double refund)
+static bound busiest_unit(const core_model *core, const model_body *body, const simulation *run)
 {
     const char *row = mca_total_pressure(run->report);
     mca_pressure total = mca_read_pressure(&row);
     double most = 0;
     for (size_t unit = 0; unit < total.count; unit++) {
         total.cycles[unit] /= (double)run->copies;
-        total.cycles[unit] -= core->vector_transfer_units >> unit & 1 ? refund : 0;
         most = fmax(most, total.cycles[unit]);
     }
     /* Units that are alike share their work unevenly by kind, so all of them count. */
@@ -151,25 +136,19 @@ static bottleneck cause_of(double cycles, bound unit, double front_end, double c
     return front_end == greatest ? BOTTLENECK_FRONT_END : BOTTLENECK_LATENCY;
 }
 
-/* How much of the simulated cycles is owed to a bound that llvm-mca overstates. */
-static double excess_of(const simulation *run, double simulated, double real)
-{
-    return simulated >= NEARLY_SATURATED * run->cycles ? simulated - real : 0;
-}
-
+/* The simulated cycles, less what is owed to a chain that llvm-mca makes too long. */
 static double corrected_cycles(const core_model *core, const model_body *body,
                                const simulation *run, double chain, double unit)
 {
-    double excess =
-        fmax(excess_of(run, recurrence_cycles(core, body, RECURRENCE_AS_SIMULATED), chain),
-             excess_of(run, busiest_unit(core, body, run, 0).cycles, unit));
+    double simulated_chain = recurrence_cycles(core, body, RECURRENCE_AS_SIMULATED);
+    double excess = simulated_chain >= NEARLY_SATURATED * run->cycles ? simulated_chain - chain : 0;
     return fmin(run->cycles, fmax(run->cycles - excess, fmax(chain, unit)));
 }
 
 void verdict_reach(const core_model *core, const model_body *body, const simulation *run,
                    model_job *job)
 {
-    bound unit = busiest_unit(core, body, run, overcharged_store_cycles(core, body));
+    bound unit = busiest_unit(core, body, run);
     double divider = unmodelled_divider_cycles(core, body);
     double front_end = fmax(unmodelled_front_end_cycles(core, body), dispatch_cycles(run));
     double chain = recurrence_cycles(core, body, RECURRENCE_IN_REGISTERS);
