@@ -71,7 +71,8 @@ static size_t cost_of_one_process(const schedule *self)
     for (size_t i = 0; i < self->work->items.count; i++) {
         total_us += self->work->items.items[i].cost_us;
     }
-    size_t share_us = total_us / self->workers;
+    /* A quarter more than an even share leaves no scrap that would need a process of its own. */
+    size_t share_us = total_us / self->workers * 5 / 4;
     return share_us < LEAST_COST_US  ? LEAST_COST_US
            : share_us > MOST_COST_US ? MOST_COST_US
                                      : share_us;
