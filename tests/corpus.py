@@ -54,6 +54,10 @@ KERNELS = {
     "conditional": Kernel(1, 8, 8, [D, D]),
     "recurrence": Kernel(2, (8, 16), 8, [D, D], "recurrence"),
     "matrix_vector": Kernel(2, 16, 0, [D, D], "sum"),
+    "add_wide": Kernel(0, 12, 8, [D, INT]),
+    "far_apart": Kernel(1, 8, 8, [Walk("constant", 8, 10000)]),
+    "two_of_four": Kernel(1, (8, 16), 4, [F, Walk("constant", 4, 4)]),
+    "move_points": Kernel(3, 48, 24, [D._replace(record=3)] * 2),
     "chase": Kernel(0, 8, 0, [Walk("indirect", 8)], "pointer-chase"),
 }
 

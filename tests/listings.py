@@ -72,7 +72,8 @@ def a64_work(name, operands):
         flops = lanes * (2 if match[2] else 1)
     moved = a64_moved(name, operands) if name[:2] in ("ld", "st") else 0
     return work_of_one(flops, moved * (name[:2] == "ld"), moved * (name[:2] == "st"),
-                       "[sp" in operands, size * 8, re.fullmatch("add|sub|mul|lsl|shl|adr", name))
+                       "[sp" in operands, size * 8,
+                       re.fullmatch("add|saddw2?|sub|mul|lsl|shl|adr", name))
 
 
 def successors(code):

@@ -19,7 +19,8 @@ OTHER_FLOPS = {
 EXTRA_LOADS = {
     r"g\w+-(sse2|avx2|avx512)-\w+/(two_results|horner|widen|gather|sparse_dot|complex\w+|lengths)":
         "GCC reads an operand again rather than keep it or its upper half in a register",
-    r"clang-avx2-\w+/lengths": "overlapping loads take the place of shuffles",
+    r"gcc-avx2-\w+/two_of_four|clang-avx2-\w+/(lengths|two_of_four|move_points)":
+        "overlapping loads take the place of shuffles",
 }
 OTHER_VERDICT = {
     r"g\w+-(sse2|avx2|avx512)-strict/total":
@@ -40,7 +41,7 @@ COUNTS_VECTORS = {
 OTHER_STREAMS = {
     **GENERAL_REGISTER_AS_VECTOR,
     r"gcc-avx512-\w+/stencil5": "b[at - 1] and b[at + 1] have pointers from two stack slots",
-    r"clang-avx512-\w+/(column|stride5_store)":
+    r"clang-avx512-\w+/(column|stride5_store|far_apart)":
         "the step of the gather's indexes is loaded from memory, so it is called run-time",
 }
 OTHER_CHAINS = {
@@ -114,6 +115,11 @@ def is_untyped(case, version):
     return case.name.endswith(UNTYPED) and version.work.bits > 0
 
 
+def mixes_fields(case, version):
+    """Vectors that run across x, y and z look like a loop that is unrolled three times."""
+    return case.name.endswith("move_points") and version.work.bits > 0
+
+
 def parts_of(case):
     """The two halves of a complex number look like two iterations when they share a line."""
     return (1, 2) if case.name.endswith("complex_product") else (1,)
@@ -134,7 +140,8 @@ def test_counts_equal_objdump(cases):
 def test_elements(cases):
     def compare(case, version):
         allowed = [version.elements * parts for parts in parts_of(case)]
-        return one_of(version.ours["elements"], allowed + [None] * is_untyped(case, version))
+        return one_of(version.ours["elements"], allowed + [None] * (
+            is_untyped(case, version) or mixes_fields(case, version)))
 
     assert_each(cases, compare, COUNTS_VECTORS)
 
@@ -199,8 +206,9 @@ def test_unroll(cases):
     def compare(case, version):
         lanes = {version.work.bits // 8 // size or 1 for walk in case.kernel.walks
                  for size in (walk.element_bytes, walk.element_bytes * walk.record)}
-        return one_of(version.ours["unroll"], [version.elements * parts / count
-                                               for count in lanes for parts in parts_of(case)])
+        allowed = [max(version.elements * parts / count, 1)
+                   for count in lanes for parts in parts_of(case)]
+        return one_of(version.ours["unroll"], allowed + [None] * mixes_fields(case, version))
 
     assert_each(cases, compare, {**COUNTS_VECTORS, **GENERAL_REGISTER_AS_VECTOR})
 

@@ -2,7 +2,8 @@
 
 operation operation_unknown(void)
 {
-    return (operation){.addend = REGISTER_NONE,
+    return (operation){.sized_input = REGISTER_NONE,
+                       .addend = REGISTER_NONE,
                        .divisor = REGISTER_NONE,
                        .access.address = operand_constant(0).form,
                        .writeback = formula_copy(REGISTER_NONE, REGISTER_NONE)};

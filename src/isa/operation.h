@@ -57,6 +57,14 @@ typedef struct {
     uint64_t offset;
 } formula;
 
+/* result = (input >> shift & keep) | set, for an instruction with one input. It has no such rule if
+ * `keep` is 0. */
+typedef struct {
+    uint8_t shift;
+    uint64_t keep;
+    uint64_t set;
+} bit_rule;
+
 /* A prefetch is none, nor is the return address of a call. */
 typedef struct {
     bool loads;
@@ -76,7 +84,11 @@ typedef struct {
     /* 0 when the instruction does not say, as for a move of a whole register or bitwise logic.
      * For a conversion it is the wider type, and for an extending load the type in memory. */
     uint8_t element_bytes;
-    uint16_t lanes; /* 0 when `element_bytes` is */
+    /* The sizes of the elements before and after a packed widening or narrowing; else 0. */
+    uint8_t from_bytes;
+    uint8_t to_bytes;
+    register_id sized_input; /* one that has the new size already; else REGISTER_NONE */
+    uint16_t lanes;          /* 0 when `element_bytes` is */
     /* One for each lane of floating-point arithmetic, and two for a multiply-add. A sum across n
      * lanes has n - 1, or n if it adds to a scalar. */
     uint16_t flops;
@@ -97,7 +109,7 @@ typedef struct {
      * their registers: `movq xmm0, rax` and `vmovapd [rsp], ymm1` have one each. */
     uint8_t formula_count;
     formula formulas[MOST_FORMULAS];
-    uint8_t shift_right; /* aarch64: if not 0, the result is its one input, shifted by this */
+    bit_rule bits; /* aarch64 builds large constants in this way */
     memory_access access;
     /* How the access moves its own base register, as in `push` and `ldr x0, [x1], #8`. That
      * register is not in `writes`. The destination is REGISTER_NONE if there is no such move. */

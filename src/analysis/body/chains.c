@@ -31,7 +31,7 @@ static void note_member(const loop_body *body, uint32_t step, part *own)
     }
     own->length++;
     own->kinds |= work->kind == OPERATION_MULTIPLY_ADD ? KIND(ADD) : 1U << work->kind;
-    if (work->flops) {
+    if (work->flops || (work->kind == OPERATION_COMPARE && work->is_float)) {
         own->first_step = own->is_float ? own->first_step : step;
         own->is_float = true;
         own->is_scalar |= !work->is_packed || work->is_ordered;

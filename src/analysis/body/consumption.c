@@ -7,7 +7,7 @@ static const uint64_t UNBOUNDED = UINT32_MAX;
 
 static bool only_rearranges(const operation *work)
 {
-    return work->is_vector && !work->access.stores && !work->is_float &&
+    return work->is_vector && !work->access.stores && !work->is_float && !work->from_bytes &&
            (work->kind == OPERATION_MOVE || work->kind == OPERATION_SHUFFLE ||
             work->kind == OPERATION_LOGIC);
 }
@@ -17,6 +17,9 @@ static uint64_t bytes_taken(const operation *work, uint32_t element_bytes)
 {
     if (work->access.stores) {
         return work->access.bytes;
+    }
+    if (work->from_bytes && work->kind != OPERATION_CONVERT) {
+        return UNBOUNDED;
     }
     bool goes_by_lane = work->is_packed &&
                         (work->element_bytes == element_bytes || work->kind == OPERATION_CONVERT);

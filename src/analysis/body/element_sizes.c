@@ -5,7 +5,7 @@
 
 enum { SEARCH_DEPTH = 6 };
 
-/* Only a conversion has different sizes on its two sides. */
+/* Only a conversion or a change of width has different sizes on its two sides. */
 static size_t input_of(uint32_t step)
 {
     return 2 * (size_t)step;
@@ -13,7 +13,8 @@ static size_t input_of(uint32_t step)
 
 static size_t output_of(const loop_body *body, uint32_t step)
 {
-    return input_of(step) + (body->steps.items[step].work.kind == OPERATION_CONVERT);
+    const operation *work = &body->steps.items[step].work;
+    return input_of(step) + (work->kind == OPERATION_CONVERT || work->from_bytes);
 }
 
 /* A move of 8 bytes may as well be one of two floats. */
@@ -25,7 +26,10 @@ static bool is_small_move(const operation *work)
 static void seed(const loop_body *body, uint32_t step, uint8_t *sizes)
 {
     const operation *work = &body->steps.items[step].work;
-    if (work->kind != OPERATION_CONVERT) {
+    if (work->from_bytes) {
+        sizes[input_of(step)] = work->from_bytes;
+        sizes[output_of(body, step)] = work->to_bytes;
+    } else if (work->kind != OPERATION_CONVERT) {
         /* A shuffle may move its elements as bytes, or in pairs. */
         bool only_shuffles = work->kind == OPERATION_SHUFFLE && work->access.bytes == 0;
         sizes[input_of(step)] = only_shuffles ? 0 : work->element_bytes;
@@ -60,7 +64,8 @@ static void spread_once(const loop_body *body, uint8_t *sizes)
     for (size_t i = 0; i < body->dependences.count; i++) {
         const dependence *link = &body->dependences.items[i];
         uint8_t *from = &sizes[output_of(body, link->from)];
-        uint8_t *to = &sizes[input_of(link->to)];
+        bool is_sized = link->through == body->steps.items[link->to].work.sized_input;
+        uint8_t *to = &sizes[is_sized ? output_of(body, link->to) : input_of(link->to)];
         if (link->through < REGISTER_VECTOR || link->through >= REGISTER_MASK) {
             continue;
         }

@@ -51,10 +51,12 @@ static guess work_out(inquiry *self, uint32_t index, register_id id, unsigned de
 {
     operation work = function_code_operation(self->code, index);
     guess result = opaque(index, id);
-    if (work.shift_right && work.reads.count == 1 && is_traceable(work.reads.items[0])) {
+    if (work.bits.keep && work.reads.count == 1 && is_traceable(work.reads.items[0])) {
         guess input = value_before(self, index, work.reads.items[0], depth + 1);
-        uint64_t shifted = input.bits[0] >> work.shift_right;
-        return is_constant(input) ? (guess){{shifted, shifted}} : result;
+        uint64_t bits = (input.bits[0] >> work.bits.shift & work.bits.keep) | work.bits.set;
+        if (is_constant(input)) {
+            return (guess){{bits, bits}};
+        }
     }
     const formula *rule = &work.formulas[0];
     if (!work.formula_count || rule->destination != id || !is_traceable(rule->base) ||
@@ -74,7 +76,7 @@ static guess work_out(inquiry *self, uint32_t index, register_id id, unsigned de
 static guess value_made_by(inquiry *self, uint32_t index, register_id id, unsigned depth)
 {
     uint32_t slot = index_map_get(&self->made_by_definition, index, id);
-    if (slot != NO_INDEX) {
+    if (slot < self->made.count) {
         return self->made.items[slot];
     }
     if (depth >= DEEPEST_DEFINITION) {
@@ -247,7 +249,7 @@ invariants invariants_find(function_code *code, const loop_body *body)
     invariants found = {0};
     uint32_t first = body->steps.items[0].index;
     uint32_t entrance = find_entrance(code, body->loop);
-    for (register_id id = 0; id < REGISTER_STACK; id++) {
+    for (register_id id = 0; id != REGISTER_STACK; id++) {
         bool changes = use.changed & register_bit(id);
         if (!(use.incoming & register_bit(id)) || (changes && entrance == NO_INDEX)) {
             continue;

@@ -4,6 +4,9 @@
 /* An in-order sum of packed products has half its FLOPs packed. */
 static const double VECTORISED_FLOP_SHARE = 0.3;
 
+/* No vector has three lanes. */
+enum { POINT_FIELDS = 3 };
+
 static void add_to(kind_tally *tally, bool is_packed, double samples)
 {
     tally->count++;
@@ -48,7 +51,9 @@ static bool takes_single_elements(const loop_body *body)
 {
     for (size_t i = 0; i < body->streams.count; i++) {
         const stream *flow = &body->streams.items[i];
-        if (flow->kind == STREAM_UNIT && flow->used_bytes == flow->element_bytes) {
+        bool is_one_record = flow->used_bytes == flow->element_bytes ||
+                             flow->used_bytes == POINT_FIELDS * flow->element_bytes;
+        if (flow->kind == STREAM_UNIT && is_one_record) {
             return true;
         }
     }
@@ -74,7 +79,9 @@ void mix_count(loop_body *body)
     body->is_vectorised = mix->flops ? body->use.packed_float_instructions &&
                                            mix->packed_flops >= VECTORISED_FLOP_SHARE * mix->flops
                                      : mix->packed_bits > 0;
-    body->is_vectorised &= !takes_single_elements(body);
+    /* With all its arithmetic packed, it works for several iterations of an outer loop. */
+    body->is_vectorised &=
+        (mix->flops && mix->packed_flops == mix->flops) || !takes_single_elements(body);
     if (!body->is_decoded) {
         body->is_vectorised = body->use.widest_bits > 0;
     }

@@ -138,7 +138,7 @@ static void execute(machine *self, uint32_t step, sighting *seen)
 
 static void pass_nested_loop(machine *self, uint32_t step)
 {
-    for (register_id id = 0; id < REGISTER_MEMORY; id++) {
+    for (register_id id = 0; id != REGISTER_MEMORY; id++) {
         if (id > REGISTER_NONE || (self->nested_writes & register_bit(id))) {
             self->registers[id] =
                 (value){scramble(scramble(self->seed, step), self->round << 8 | id),
@@ -164,14 +164,14 @@ static uint32_t find_nested_writes(function_code *code, uint32_t loop)
 
 static void run_trial(machine *self, const invariants *fixed, sighting *sightings)
 {
-    for (register_id id = 0; id < REGISTER_COUNT; id++) {
+    for (register_id id = 0; id != REGISTER_COUNT; id++) {
         uint64_t bits = fixed->known & register_bit(id) ? fixed->values[id][self->seed]
                                                         : scramble(self->seed, id);
         self->registers[id] = (value){.bits = id == REGISTER_NONE ? 0 : bits, .maker = NO_INDEX};
     }
     for (self->round = 0; self->round < ROUNDS; self->round++) {
         uint64_t before[REGISTER_NONE];
-        for (register_id id = 0; id < REGISTER_NONE; id++) {
+        for (register_id id = 0; id != REGISTER_NONE; id++) {
             before[id] = self->registers[id].bits;
         }
         self->takes_notes = self->seed == 0 && self->round == ROUNDS - 1;

@@ -89,15 +89,29 @@ static uint64_t count_parts(const operation *work)
     return parts ? parts : 1;
 }
 
+/* Gathers that follow one another share out the step, but those of one record's fields do not. */
+static uint64_t count_rounds(const body_step *const *members, size_t count, uint64_t step)
+{
+    extent_list starts = {0};
+    for (size_t i = 0; i < count; i++) {
+        ARRAY_PUSH(&starts, (extent){(members[i]->place - members[0]->place) % step, 1});
+    }
+    tidy_extents(&starts);
+    uint64_t rounds = count_repeats(&starts, step);
+    ARRAY_FREE(&starts);
+    return rounds;
+}
+
 static void list_extents(const body_step *const *members, size_t count, uint64_t step,
                          extent_list *extents)
 {
+    uint64_t rounds = count_rounds(members, count, step);
     for (size_t i = 0; i < count; i++) {
         const memory_access *access = &members[i]->work.access;
         uint64_t parts = count_parts(&members[i]->work);
         uint64_t bytes = access->bytes / parts;
         /* A gather with a fixed pattern is taken to spread its lanes over its part of the step. */
-        uint64_t spacing = access->is_gather ? step / count / parts : bytes;
+        uint64_t spacing = access->is_gather ? step / rounds / parts : bytes;
         for (uint64_t part = 0; part < parts; part++) {
             uint64_t offset = members[i]->place - members[0]->place + part * spacing;
             ARRAY_PUSH(extents, (extent){offset % step, bytes});

@@ -107,6 +107,28 @@ static void weigh_chases(const loop_body *body, multiple *found)
     }
 }
 
+/* Each scalar copy has its own stores, also where their addresses show no pattern. */
+static void weigh_scattered_stores(const loop_body *body, multiple *found)
+{
+    uint32_t stores = 0;
+    for (size_t i = 0; i < body->steps.count; i++) {
+        const body_step *step = &body->steps.items[i];
+        stores += step->work.access.stores && step->motion > STREAM_CONSTANT;
+    }
+    narrow(found, (multiple){stores, stores});
+}
+
+/* Vector code does not show which lanes it keeps. Each source iteration takes its share of them. */
+static void settle_strides(loop_body *body)
+{
+    for (size_t i = 0; body->elements && i < body->streams.count; i++) {
+        stream *flow = &body->streams.items[i];
+        if (flow->kind == STREAM_CONSTANT && flow->repeats % body->elements == 0) {
+            flow->repeats = body->elements;
+        }
+    }
+}
+
 void unroll_find(loop_body *body)
 {
     multiple found = {0};
@@ -116,11 +138,19 @@ void unroll_find(loop_body *body)
         weigh_operators(body, &found);
     }
     weigh_chases(body, &found);
+    if (!body->mix.packed_bits && found.copies) {
+        weigh_scattered_stores(body, &found);
+    }
     if (!body->mix.packed_bits && body->has_unit_counter) {
         narrow(&found, (multiple){1, 1});
     }
-    if (!body->shape->has_children) {
+    uint32_t elements = body->mix.packed_bits ? found.elements : found.copies;
+    /* Compilers nearly always unroll by a power of two. Three are more likely x, y and z. */
+    if (!body->shape->has_children && (elements & (elements - 1)) == 0) {
         body->unroll = found.copies;
-        body->elements = body->mix.packed_bits ? found.elements : found.copies;
+        body->elements = elements;
+    }
+    if (body->mix.packed_bits) {
+        settle_strides(body);
     }
 }

@@ -139,6 +139,23 @@ static void describe_shape(const statement *line, arithmetic known, operation *w
     work->is_packed = goes_by_size ? shape->bytes >= 16 : work->lanes > 1;
 }
 
+/* In `saddw v0.2d, v1.2d, v2.2s` it is the last input that is widened. */
+static void describe_resizing(const statement *line, operation *work)
+{
+    const argument *to = &line->arguments[0];
+    for (size_t i = 1; argument_lanes(to) > 1 && i < line->count; i++) {
+        const argument *from = &line->arguments[i];
+        if (from->kind == to->kind && argument_lanes(from) > 1 &&
+            from->element_bytes != to->element_bytes) {
+            work->from_bytes = from->element_bytes;
+            work->to_bytes = to->element_bytes;
+            work->sized_input = line->arguments[1].element_bytes == to->element_bytes
+                                    ? line->arguments[1].id
+                                    : work->addend;
+        }
+    }
+}
+
 static uint16_t flops_of(const statement *line, const operation *work)
 {
     if (!work->is_float || !operation_is_arithmetic(work) || work->lanes == 0) {
@@ -218,11 +235,10 @@ void aarch64_describe_computation(const statement *line, const operation_source 
     work->is_ordered = statement_is(line, "fadda");
     work->changes_precision = statement_is(line, "fcvt fcvtl fcvtl2 fcvtlt fcvtn fcvtn2 fcvtnt "
                                                  "fcvtx* bfcvt*");
-    if (statement_is(line, "lsr") && line->arguments[0].kind == ARGUMENT_GENERAL) {
-        work->shift_right = (uint8_t)(line->arguments[2].value % 64);
-    }
+    work->bits = aarch64_bit_rule(line);
     describe_shape(line, known, work);
     work->flops = flops_of(line, work);
     describe_roles(line, work);
+    describe_resizing(line, work);
     describe_flow(line, work);
 }

@@ -68,7 +68,7 @@ static formula element_count(const statement *line)
     if (element_bytes == 0) {
         return no_formula();
     }
-    uint64_t count = pattern_lanes(&items[1], line->sve_bytes / element_bytes);
+    uint64_t count = pattern_lanes(&items[1], (uint64_t)line->sve_bytes / element_bytes);
     count *= items[2].has_value ? items[2].value : 1;
     return sum(items[0].id, statement_is(line, "cnt*") ? REGISTER_NONE : items[0].id,
                statement_is(line, "dec*") ? -count : count);
@@ -179,4 +179,20 @@ formula aarch64_formula(const statement *line, elf_address reference)
     }
     bool is_constant = from->has_value && (to->kind == ARGUMENT_GENERAL || from->value == 0);
     return is_constant && line->count == 2 ? sum(to->id, REGISTER_NONE, from->value) : no_formula();
+}
+
+bit_rule aarch64_bit_rule(const statement *line)
+{
+    const argument *items = line->arguments;
+    if (statement_is(line, "movk")) {
+        uint64_t scale = aarch64_modifier_scale(&items[2]);
+        return (bit_rule){.keep = ~(UINT16_MAX * scale), .set = items[1].value * scale};
+    }
+    if (items[0].kind != ARGUMENT_GENERAL || items[2].kind != ARGUMENT_NUMBER ||
+        !statement_is(line, "lsr ubfx")) {
+        return (bit_rule){0};
+    }
+    uint64_t width =
+        items[3].has_value ? items[3].value : 8 * (uint64_t)items[0].bytes - items[2].value;
+    return (bit_rule){.shift = (uint8_t)(items[2].value % 64), .keep = power_of_two(width) - 1};
 }

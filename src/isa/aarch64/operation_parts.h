@@ -15,6 +15,8 @@ void aarch64_describe_computation(const statement *line, const operation_source 
  * `reference` is the address that `adr` or `adrp` names. */
 formula aarch64_formula(const statement *line, elf_address reference);
 
+bit_rule aarch64_bit_rule(const statement *line);
+
 /* What `lsl #3`, `sxtw #2` or no modifier multiplies by; 0 for a shift to the right. */
 uint64_t aarch64_modifier_scale(const argument *modifier);
 

@@ -83,7 +83,7 @@ static inline bool argument_is_vector(const argument *item)
 
 static inline uint16_t argument_lanes(const argument *item)
 {
-    return item->element_bytes ? item->bytes / item->element_bytes : 0;
+    return (uint16_t)(item->element_bytes ? item->bytes / item->element_bytes : 0);
 }
 
 #endif

@@ -124,7 +124,7 @@ static uint8_t integer_bytes(char letter)
 static void set_lanes(operation *result, uint8_t element_bytes, uint16_t bytes)
 {
     result->element_bytes = element_bytes;
-    result->lanes = element_bytes ? bytes / element_bytes : 0;
+    result->lanes = (uint16_t)(element_bytes ? bytes / element_bytes : 0);
     result->is_packed = element_bytes ? result->lanes > 1 : bytes >= 16;
 }
 
@@ -177,6 +177,23 @@ static void describe_vector_move(const x86_64_parts *parts, operation *result)
         uint16_t bytes = memory ? memory->size / 8 : widest_bytes(parts);
         bool is_one = bytes <= 8 && has_stem(name, "broadcast pbroadcast movddup");
         set_lanes(result, is_one ? (uint8_t)bytes : 0, bytes);
+    }
+}
+
+/* These mnemonics end in the letters of the two sizes: pmovsxwd, pmovqd, packssdw, pmaddwd. */
+static void describe_resizing(const char *name, operation *result)
+{
+    const char *sizes = name + strlen(name) - 2;
+    if (has_stem(name, "pmov pack pmaddwd") && !has_stem(name, "pmovm") &&
+        integer_bytes(sizes[0]) && integer_bytes(sizes[1])) {
+        result->from_bytes = integer_bytes(sizes[0]);
+        result->to_bytes = integer_bytes(sizes[1]);
+    } else if (has_stem(name, "cvtdq2pd cvtudq2pd cvtps2pd")) {
+        result->from_bytes = 4;
+        result->to_bytes = 8;
+    } else if (has_stem(name, "cvtpd2dq cvttpd2dq cvtpd2ps")) {
+        result->from_bytes = 8;
+        result->to_bytes = 4;
     }
 }
 
@@ -238,6 +255,7 @@ void x86_64_describe_work(const x86_64_parts *parts, const operation_source *sou
         result->is_vector = true;
         result->is_legacy = parts->raw.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
         describe_vector(parts, work, result);
+        describe_resizing(parts->name, result);
     } else {
         describe_general(parts, work, result);
     }

@@ -317,6 +317,36 @@ void matrix_vector(long n, double *restrict a, const double *restrict b, const d
     }
 }
 
+void add_wide(long n, long *restrict a, const int *restrict b)
+{
+    for (long i = 0; i < n; i++) {
+        a[i] += b[i];
+    }
+}
+
+void far_apart(long n, double *restrict a, double s)
+{
+    for (long i = 0; i < n; i++) {
+        a[i * 10000] += s;
+    }
+}
+
+void two_of_four(long n, float *restrict a, const float (*restrict b)[4])
+{
+    for (long i = 0; i < n; i++) {
+        a[i] = b[i][0] * b[i][1];
+    }
+}
+
+void move_points(long n, point *restrict a, const point *restrict b)
+{
+    for (long i = 0; i < n; i++) {
+        a[i].x += b[i].x;
+        a[i].y += b[i].y;
+        a[i].z += b[i].z;
+    }
+}
+
 const node *chase(const node *at)
 {
     while (at->next) {

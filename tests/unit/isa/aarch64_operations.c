@@ -253,6 +253,18 @@ static void known_answers(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void large_constants(void **state)
+{
+    (void)state;
+    bit_rule insert = decode(0xf2a00060, "movk x0, #3, lsl #16").bits;
+    assert_int_equal(insert.keep, 0xffffffff0000ffff);
+    assert_int_equal(insert.set, 0x30000);
+    bit_rule shift = decode(0xd344fc20, "lsr x0, x1, #4").bits;
+    assert_int_equal(shift.shift, 4);
+    assert_int_equal(shift.keep, UINT64_MAX >> 4);
+    assert_int_equal(decode(0x9ac22420, "lsr x0, x1, x2").bits.keep, 0);
+}
+
 static void bad_text_is_unknown(void **state)
 {
     (void)state;
@@ -306,6 +318,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_answers),
+        cmocka_unit_test(large_constants),
         cmocka_unit_test(bad_text_is_unknown),
         cmocka_unit_test(damaged_text_stays_in_range),
     };
