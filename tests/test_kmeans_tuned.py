@@ -8,8 +8,8 @@ import pytest
 from test_kmeans import assert_matches_lloyd, save, solve
 
 PRECISIONS = {"f64": 1e-12, "f32": 1e-5}
-# Trees up to 6 dimensions, bounds above; groups of neighbours from 24 centroids.
-DIMENSIONS = ((1, 2), (3, 4, 5, 6), (7, 8, 9), (16, 19, 35))
+# Trees up to 5 dimensions, bounds above; groups of neighbours from 24 centroids.
+DIMENSIONS = ((1, 2), (3, 4, 5), (6, 7, 8, 9), (16, 19, 35))
 CENTROIDS = (1, 2, 3, 9, 13, 30, 41, 70)
 
 
@@ -98,7 +98,7 @@ def problems(shape, precision):
     draw = random.Random(f"{shape} {precision}")
     drawn = []
     for dims in map(draw.choice, DIMENSIONS):
-        count = draw.randrange(900, 1800) if dims <= 6 else draw.randrange(200, 500)
+        count = draw.randrange(900, 1800) if dims <= 5 else draw.randrange(200, 500)
         arguments = ("--centroids", draw.choice(CENTROIDS), "--iterations", draw.randrange(3, 9),
                      "--precision", precision)
         drawn.append((SHAPES[shape](draw, count, dims, precision == "f32"), arguments,
@@ -151,6 +151,15 @@ def test_distances_that_overflow_but_are_never_the_least(work, simd, plain, prec
     assert_same(tuned(work, simd, points, *arguments), plain(points, *arguments), precision)
 
 
+def test_centroids_that_arrive_from_outside_the_neighbourhood(work, simd, plain):
+    """On a line, searches leave most centroids out, and sorted points make them travel far."""
+    draw = random.Random(0)
+    points = sorted(rows(1500, 7, lambda d: coarse(draw.expovariate(1)) if d == 0 else 0))
+    arguments = "--centroids", 60, "--iterations", 40
+    assert_same(tuned(work, simd, points, *arguments, "--threads", 1), plain(points, *arguments),
+                "f64")
+
+
 def test_more_scales_than_the_tree_has_grids(work, simd, plain):
     draw = random.Random(0)
     points = rows(3000, 1, lambda _: draw.uniform(1, 2) * 2.0 ** draw.randrange(-200, 200))
@@ -158,8 +167,8 @@ def test_more_scales_than_the_tree_has_grids(work, simd, plain):
     assert_same(tuned(work, simd, points, *arguments), plain(points, *arguments), "f64", 1e-12)
 
 
-@pytest.mark.parametrize("dims, k, count, precision",
-                         [(2, 5, 270000, "f64"), (3, 5, 270000, "f32"), (10, 60, 12000, "f32")])
+@pytest.mark.parametrize("dims, k, count, precision", [
+    (2, 5, 270000, "f64"), (6, 9, 10000, "f32"), (10, 60, 6000, "f32")])
 def test_enough_points_to_sort_in_place_and_to_fill_groups(work, simd, plain, dims, k, count,
                                                            precision):
     arguments = ("--points", count, "--dims", dims, "--centroids", k, "--iterations", 4,

@@ -35,7 +35,7 @@ ALWAYS_INLINE box box_around(const real *points, size_t count, size_t dims)
 {
     lanes low[TREE_MOST_DIMS];
     lanes high[TREE_MOST_DIMS];
-    box around;
+    box around = {0};
     for (size_t d = 0; d < dims; d++) {
         low[d] = lanes_all(around.low[d] = INFINITY);
         high[d] = lanes_all(around.high[d] = -INFINITY);

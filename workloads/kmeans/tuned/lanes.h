@@ -17,8 +17,13 @@
 #define TUNED_NAME(name) PATH_NAME(REAL_NAME(name))
 
 /* For code whose loops unroll once an argument is a constant. */
+#ifdef NO_UNROLLING
+#define ALWAYS_INLINE static inline
+#define UNROLLED
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
+#endif
 
 #if REAL_BITS == 32
 typedef int32_t lane_int;
