@@ -92,7 +92,9 @@ def test_plain_products(work, shape):
 def test_fewer_threads_than_asked_for_do_all_the_work(work):
     path, cols, rows = write_shape(work, "local")
     limited = ("env", "OMP_THREAD_LIMIT=2", PROGRAM)
-    assert_product(spmv(work, "-f", path, "-t", 5, command=limited), cols, rows)
+    result = spmv(work, "-f", path, "-t", 5, command=limited)
+    assert_product(result, cols, rows)
+    assert result["threads"] == 2
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="the public matrices are absent")
@@ -238,7 +240,6 @@ def test_ellpack_refuses_what_padding_makes_too_large(work):
     ("--mesh 3 -r 0", "--repetitions takes a whole number"),
     ("--mesh 3 -t x", "--threads takes a whole number"),
     ("--mesh 3 -m coo", "takes csr|ep, not 'coo'"),
-    ("--mesh 3 -m ep --kernel tuned", "-m picks a plain layout"),
     ("-f a --numbering lexicographic", "--numbering is for --mesh"),
     ("--mesh 3 --colour", "--help lists the options")])
 def test_wrong_usage(work, arguments, complaint):
@@ -246,5 +247,19 @@ def test_wrong_usage(work, arguments, complaint):
     assert (result.stdout, complaint in result.stderr) == ("", True), result.stderr
 
 
-def test_plain_means_csr(work):
-    assert spmv(work, "--mesh", 2, "--kernel", "plain")["layout"] == "CSR"
+@pytest.mark.parametrize("options, layout", [
+    ("--kernel plain", "CSR"), ("--kernel plain -m ep", "ELLPACK"),
+    ("--kernel tuned -m csr", "tuned"), ("-m ep --kernel tuned", "tuned")])
+def test_kernel_and_layout(work, options, layout):
+    assert spmv(work, "--mesh", 2, *options.split())["layout"] == layout
+
+
+def test_the_original_lines_appear_with_any_x(work):
+    output = work.run(PROGRAM, "--mesh", 2, "--x", "mod7").stdout
+    assert output.startswith("Loaded Matrix and random RHS\nRHS set to 1 + (j mod 7) instead\n")
+
+
+def test_a_name_in_a_message_cannot_drive_the_terminal(work):
+    result = work.run(PROGRAM, "-f", "größe\033[2J\n\x9b\x7f.mtx", status=1)
+    assert r"größe\x1b[2J\x0a\xc2\x9b\x7f.mtx" in result.stderr
+    assert result.stderr.count("\n") == 1

@@ -5,9 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "common/arguments.h"
 #include "common/message.h"
-
-enum { MOST_OPTIONS = 64 };
 
 /* What getopt returns for an option: its letter, or a number above every character. */
 static int code_of(const option_entry *table, size_t id)
@@ -16,8 +15,9 @@ static int code_of(const option_entry *table, size_t id)
 }
 
 bool option_table_parse(const option_entry *table, size_t count, int argc, char **argv,
-                        const char **given)
+                        given_options *given)
 {
+    *given = (given_options){.table = table};
     assert(count <= MOST_OPTIONS);
     struct option names[MOST_OPTIONS + 1] = {0};
     char letters[2 * MOST_OPTIONS + 1] = "";
@@ -37,11 +37,36 @@ bool option_table_parse(const option_entry *table, size_t count, int argc, char 
         }
         for (size_t id = 0; id < count; id++) {
             if (code == code_of(table, id)) {
-                given[id] = optarg ? optarg : "";
+                given->text[id] = optarg ? optarg : "";
             }
         }
     }
+    given->words = argv + optind;
+    given->word_count = argc - optind;
     return true;
+}
+
+bool option_count(const given_options *given, size_t id, size_t least, size_t most, size_t *value)
+{
+    return !given->text[id] ||
+           argument_count(given->table[id].name, given->text[id], least, most, value);
+}
+
+bool option_choice(const given_options *given, size_t id, size_t *index)
+{
+    return !given->text[id] ||
+           argument_choice(given->table[id].name, given->text[id], given->table[id].value, index);
+}
+
+bool option_threads(const given_options *given, size_t id)
+{
+    return !given->text[id] || argument_threads(given->table[id].name, given->text[id]);
+}
+
+bool option_vector_path(const given_options *given, size_t id, vector_path *path)
+{
+    const char *text = given->text[id];
+    return argument_vector_path(given->table[id].name, text ? text : "auto", path);
 }
 
 static int label_width(const option_entry *entry)

@@ -51,16 +51,21 @@ static int write_text(int descriptor, const output_text *text)
 
 static int write_and_close(int descriptor, const output_text *text)
 {
-    int error = write_text(descriptor, text);
+    int error = text ? write_text(descriptor, text) : 0;
     return close(descriptor) != 0 && !error ? errno : error;
+}
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 /* Creates a file in the directory of `path`. Returns its descriptor, or -1 with errno set. The
  * caller frees `name` in either case. */
 static int create_beside(const char *path, mode_t mode, char **name)
 {
-    const char *slash = strrchr(path, '/');
-    int directory_length = slash ? (int)(slash + 1 - path) : 0;
+    int directory_length = (int)(last_part(path) - path);
     for (int attempt = 0;; attempt++) {
         if (asprintf(name, "%.*sunfinished-%d-%d", directory_length, path, getpid(), attempt) < 0) {
             *name = NULL;
@@ -74,6 +79,7 @@ static int create_beside(const char *path, mode_t mode, char **name)
     }
 }
 
+/* Without a text, it only tries whether it could. */
 static int replace(const char *path, const struct stat *old, const output_text *text)
 {
     mode_t mode = old ? old->st_mode & ACCESSPERMS : NEW_FILE_MODE;
@@ -86,8 +92,8 @@ static int replace(const char *path, const struct stat *old, const output_text *
             fchmod(descriptor, mode);
         }
         error = write_and_close(descriptor, text);
-        error = !error && rename(draft, path) != 0 ? errno : error;
-        if (error) {
+        error = !error && text && rename(draft, path) != 0 ? errno : error;
+        if (error || !text) {
             unlink(draft);
         }
     }
@@ -95,24 +101,32 @@ static int replace(const char *path, const struct stat *old, const output_text *
     return error;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* As with /dev/stdout under a redirection. A new file in its place would lose all that is printed.
  */
 static bool is_standard_output(const struct stat *file)
 {
     struct stat output;
-    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
-           output.st_ino == file->st_ino;
+    return fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&output, file);
 }
 
 static int write_anywhere(const char *path, const output_text *text)
 {
     struct stat old;
     if (lstat(path, &old) != 0) {
-        return errno == ENOENT ? replace(path, NULL, text) : errno;
+        return errno == ENOENT && *path ? replace(path, NULL, text) : errno;
     }
     bool exists = stat(path, &old) == 0;
     if (exists && is_standard_output(&old)) {
-        return fflush(stdout) != 0 ? errno : write_text(STDOUT_FILENO, text);
+        return fflush(stdout) != 0 ? errno : text ? write_text(STDOUT_FILENO, text) : 0;
+    }
+    /* Opening and closing a named pipe would end its reader's input. */
+    if (!text && (!exists || S_ISFIFO(old.st_mode))) {
+        return 0;
     }
     if (!exists || !S_ISREG(old.st_mode)) {
         int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, NEW_FILE_MODE);
@@ -128,4 +142,31 @@ bool output_file_write(const char *path, const output_text *text)
 {
     int error = write_anywhere(path, text);
     return !error || message_fail("cannot write %s: %s", path, strerror(error));
+}
+
+bool output_file_check(const char *path)
+{
+    return output_file_write(path, NULL);
+}
+
+static bool stat_directory(const char *path, struct stat *status)
+{
+    char *name = NULL;
+    if (asprintf(&name, "%.*s.", (int)(last_part(path) - path), path) < 0) {
+        return false;
+    }
+    bool found = stat(name, status) == 0;
+    free(name);
+    return found;
+}
+
+bool output_file_is(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    if (stat(path, &a) == 0) {
+        return S_ISREG(a.st_mode) && stat(other, &b) == 0 && is_same_file(&a, &b);
+    }
+    return strcmp(last_part(path), last_part(other)) == 0 && stat_directory(path, &a) &&
+           stat_directory(other, &b) && is_same_file(&a, &b);
 }

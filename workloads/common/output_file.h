@@ -18,4 +18,11 @@ typedef struct {
  * followed, and a pipe or device is written to directly. Returns false after a message. */
 bool output_file_write(const char *path, const output_text *text);
 
+/* Finds out before a long run whether that could succeed, and leaves no trace. Returns false after
+ * a message. */
+bool output_file_check(const char *path);
+
+/* Whether writing `path` would replace the regular file `other`, which need not exist yet. */
+bool output_file_is(const char *path, const char *other);
+
 #endif

@@ -1,21 +1,13 @@
 #include <stdlib.h>
 
 #include "common/message.h"
+#include "common/threads.h"
 #include "haccmk/options.h"
-
-/* OMP_THREAD_LIMIT may grant fewer than were asked for. */
-static int granted_threads(void)
-{
-    int threads = 0;
-#pragma omp parallel reduction(+ : threads)
-    threads++;
-    return threads;
-}
 
 static bool run(const haccmk_options *options, const ranks *team)
 {
     const sweep_plan *plan = &options->plan;
-    int threads = granted_threads();
+    int threads = threads_granted();
     if (team->rank == 0 && !options->json) {
         printf("count is set %zu\nTotal MPI ranks %zu\nN is set %zu\nNumber of OMP threads %d\n",
                plan->count, team->size, plan->particles, threads);

@@ -1,8 +1,5 @@
 #include "haccmk/options.h"
 
-#include <getopt.h>
-
-#include "common/arguments.h"
 #include "common/message.h"
 #include "common/option_table.h"
 
@@ -41,19 +38,12 @@ void options_print_help(FILE *out)
     option_table_print(OPTIONS, OPTION_COUNT, out);
 }
 
-static bool take_count(const char *const *given, option_id id, size_t least, size_t *value)
+static bool choose_kernel(const given_options *given, force_kernel *kernel)
 {
-    return !given[id] || argument_count(OPTIONS[id].name, given[id], least, MOST_PARTICLES, value);
-}
-
-static bool choose_kernel(const char *const *given, force_kernel *kernel)
-{
-    const char *name = given[OPTION_KERNEL];
-    const char *simd = given[OPTION_SIMD];
     size_t index = 0;
-    vector_path path = vector_path_best();
-    if ((name && !argument_choice("--kernel", name, FORCE_KERNEL_NAMES, &index)) ||
-        (simd && !argument_vector_path("--simd", simd, &path))) {
+    vector_path path = PATH_PORTABLE;
+    if (!option_choice(given, OPTION_KERNEL, &index) ||
+        !option_vector_path(given, OPTION_SIMD, &path)) {
         return false;
     }
     *kernel = force_kernel_at(index, path);
@@ -62,25 +52,25 @@ static bool choose_kernel(const char *const *given, force_kernel *kernel)
 
 bool options_parse(haccmk_options *options, int argc, char **argv)
 {
-    const char *given[OPTION_COUNT] = {0};
-    if (!option_table_parse(OPTIONS, OPTION_COUNT, argc, argv, given)) {
+    given_options given;
+    if (!option_table_parse(OPTIONS, OPTION_COUNT, argc, argv, &given)) {
         return false;
     }
     *options = (haccmk_options){
         .plan = {.count = DEFAULT_COUNT, .particles = DEFAULT_PARTICLES},
-        .json = given[OPTION_JSON] != NULL,
-        .help = given[OPTION_HELP] != NULL,
+        .json = given.text[OPTION_JSON] != NULL,
+        .help = given.text[OPTION_HELP] != NULL,
     };
     if (options->help) {
         return true;
     }
-    if (optind < argc) {
+    if (given.word_count > 0) {
         return message_fail("'%s' is not an option; sizes go after --count and --particles",
-                            argv[optind]);
+                            given.words[0]);
     }
-    const char *threads = given[OPTION_THREADS];
-    return take_count(given, OPTION_TARGETS, 0, &options->plan.count) &&
-           take_count(given, OPTION_PARTICLES, FIRST_STEP_SIZE + 1, &options->plan.particles) &&
-           choose_kernel(given, &options->plan.kernel) &&
-           (!threads || argument_threads("--threads", threads));
+    sweep_plan *plan = &options->plan;
+    return option_count(&given, OPTION_TARGETS, 0, MOST_PARTICLES, &plan->count) &&
+           option_count(&given, OPTION_PARTICLES, FIRST_STEP_SIZE + 1, MOST_PARTICLES,
+                        &plan->particles) &&
+           choose_kernel(&given, &plan->kernel) && option_threads(&given, OPTION_THREADS);
 }

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "common/memory.h"
 #include "common/message.h"
+#include "common/output_file.h"
 #include "spmv/check.h"
 #include "spmv/files/matrix_file.h"
 #include "spmv/report.h"
@@ -33,24 +33,16 @@ static bool obtain_matrix(const spmv_options *options, csr_matrix *matrix)
         return false;
     }
     if (!options->json) {
-        report_print_path(format == MATRIX_MATLAB ? "reading matrix in matlab format from "
-                                                  : "reading matrix in Matrix Market format from ",
-                          options->input);
+        printf("reading matrix in %s format from ",
+               format == MATRIX_MATLAB ? "matlab" : "Matrix Market");
+        message_print_line(stdout, options->input);
     }
     return true;
 }
 
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat a;
-    struct stat b;
-    return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static bool write_matrix(const spmv_options *options, const csr_matrix *matrix)
 {
-    if (options->input && is_same_file(options->input, options->output)) {
+    if (options->input && output_file_is(options->output, options->input)) {
         return message_fail("--write would replace the input; choose another file");
     }
     const char *extension = strrchr(options->output, '.');
@@ -134,8 +126,11 @@ static bool run_on(const spmv_options *options, const csr_matrix *matrix)
     }
     measurements measured = {.y = x + x_room, .seconds = x + x_room + matrix->rows};
     fill_x(x, matrix->cols, options->x);
-    announce(options,
-             options->x == X_MOD7 ? "Loaded Matrix and mod7 RHS" : "Loaded Matrix and random RHS");
+    /* Scripts for the original look for this line, whatever x is. */
+    announce(options, "Loaded Matrix and random RHS");
+    if (options->x == X_MOD7) {
+        announce(options, "RHS set to 1 + (j mod 7) instead");
+    }
     bool ok = measure(options, matrix, x, &measured);
     if (ok) {
         report_print(options, matrix, &measured);

@@ -1,8 +1,5 @@
 #include "spmv/options.h"
 
-#include <getopt.h>
-
-#include "common/arguments.h"
 #include "common/message.h"
 #include "common/option_table.h"
 
@@ -33,17 +30,12 @@ static const option_entry option_table[OPTION_COUNT] = {
     [OPTION_X] = {"--x", "random|mod7", "the vector; mod7 is 1, 2, ... 7, 1, ...", 0},
     [OPTION_WRITE] = {"--write", "FILE", "save the matrix: .mtx, or else matlab", 0},
     [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run", 0},
-    [OPTION_FORMAT] = {"--format", "csr|ep", "run plain, on CSR or ELLPACK", 'm'},
+    [OPTION_FORMAT] = {"--format", "csr|ep", "plain's layout; alone, it selects plain", 'm'},
     [OPTION_SIMD] = {"--simd", "auto|portable|neon|avx2|avx512", "instructions for tuned", 0},
     [OPTION_THREADS] = {"--threads", "N", "number of threads (OpenMP's choice)", 't'},
     [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else", 0},
     [OPTION_HELP] = {"--help", NULL, "print this text", 'h'},
 };
-
-/* The text after each option: NULL if the option is absent, empty for a flag. */
-typedef struct {
-    const char *text[OPTION_COUNT];
-} given_options;
 
 void options_print_help(FILE *out)
 {
@@ -52,18 +44,6 @@ void options_print_help(FILE *out)
           "In a list of choices the first is the default.\n\n",
           out);
     option_table_print(option_table, OPTION_COUNT, out);
-}
-
-static bool take_count(const given_options *given, option_id id, size_t most, size_t *value)
-{
-    return !given->text[id] ||
-           argument_count(option_table[id].name, given->text[id], 1, most, value);
-}
-
-static bool take_choice(const given_options *given, option_id id, size_t *index)
-{
-    return !given->text[id] ||
-           argument_choice(option_table[id].name, given->text[id], option_table[id].value, index);
 }
 
 static bool choose_problem(spmv_options *options, const given_options *given)
@@ -76,9 +56,10 @@ static bool choose_problem(spmv_options *options, const given_options *given)
     }
     size_t numbering = 0;
     size_t x = 0;
-    bool ok = take_count(given, OPTION_MESH, MESH_MOST_SIDE, &options->side) &&
-              take_count(given, OPTION_REPETITIONS, MOST_REPETITIONS, &options->repetitions) &&
-              take_choice(given, OPTION_NUMBERING, &numbering) && take_choice(given, OPTION_X, &x);
+    bool ok = option_count(given, OPTION_MESH, 1, MESH_MOST_SIDE, &options->side) &&
+              option_count(given, OPTION_REPETITIONS, 1, MOST_REPETITIONS, &options->repetitions) &&
+              option_choice(given, OPTION_NUMBERING, &numbering) &&
+              option_choice(given, OPTION_X, &x);
     options->numbering = (mesh_numbering)numbering;
     options->x = (x_kind)x;
     return ok;
@@ -90,26 +71,22 @@ static bool choose_kernel(spmv_options *options, const given_options *given)
     static const matrix_layout *const PLAIN_LAYOUTS[] = {&CSR_LAYOUT, &ELLPACK_LAYOUT};
     size_t kernel = given->text[OPTION_FORMAT] ? PLAIN : TUNED;
     size_t format = 0;
-    if (!take_choice(given, OPTION_KERNEL, &kernel) ||
-        !take_choice(given, OPTION_FORMAT, &format)) {
+    if (!option_choice(given, OPTION_KERNEL, &kernel) ||
+        !option_choice(given, OPTION_FORMAT, &format)) {
         return false;
     }
-    if (kernel == TUNED && given->text[OPTION_FORMAT]) {
-        return message_fail("-m picks a plain layout; drop it or --kernel tuned");
-    }
     options->layout = kernel == TUNED ? &TUNED_LAYOUT : PLAIN_LAYOUTS[format];
-    const char *simd = given->text[OPTION_SIMD];
-    return argument_vector_path("--simd", simd ? simd : "auto", &options->path);
+    return option_vector_path(given, OPTION_SIMD, &options->path);
 }
 
 bool options_parse(spmv_options *options, int argc, char **argv)
 {
-    given_options given = {0};
-    if (!option_table_parse(option_table, OPTION_COUNT, argc, argv, given.text)) {
+    given_options given;
+    if (!option_table_parse(option_table, OPTION_COUNT, argc, argv, &given)) {
         return false;
     }
-    if (optind < argc) {
-        return message_fail("unexpected argument '%s'; a file goes after -f", argv[optind]);
+    if (given.word_count > 0) {
+        return message_fail("unexpected argument '%s'; a file goes after -f", given.words[0]);
     }
     *options = (spmv_options){
         .input = given.text[OPTION_FILE],
@@ -118,7 +95,6 @@ bool options_parse(spmv_options *options, int argc, char **argv)
         .json = given.text[OPTION_JSON] != NULL,
         .help = given.text[OPTION_HELP] != NULL,
     };
-    const char *threads = given.text[OPTION_THREADS];
     return options->help || (choose_problem(options, &given) && choose_kernel(options, &given) &&
-                             (!threads || argument_threads("--threads", threads)));
+                             option_threads(&given, OPTION_THREADS));
 }

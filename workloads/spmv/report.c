@@ -1,8 +1,9 @@
 #include "spmv/report.h"
 
-#include <ctype.h>
-#include <omp.h>
 #include <stdlib.h>
+
+#include "common/message.h"
+#include "common/threads.h"
 
 typedef struct {
     double least, most, mean;
@@ -65,29 +66,21 @@ static void print_json(const spmv_options *options, const csr_matrix *matrix,
     printf("\"setup_seconds\": %.9f, \"median_gflops\": %.6g, \"seconds\": %.9f, "
            "\"repetitions\": %zu, \"threads\": %d, \"layout\": \"%s\"",
            measured->setup_seconds, timing->median_gflops, measured->total_seconds,
-           options->repetitions, omp_get_max_threads(), options->layout->name);
+           options->repetitions, threads_granted(), options->layout->name);
     if (options->layout == &TUNED_LAYOUT) {
         printf(", \"simd\": \"%s\"", vector_path_name(options->path));
     }
     puts("}");
 }
 
-void report_print_path(const char *lead, const char *path)
-{
-    fputs(lead, stdout);
-    for (const unsigned char *c = (const unsigned char *)path; *c; c++) {
-        printf(iscntrl(*c) ? "\\x%02x" : "%c", *c);
-    }
-    putchar('\n');
-}
-
 static void print_text(const spmv_options *options, const csr_matrix *matrix,
                        const measurements *measured, const timing_summary *timing)
 {
     printf("\nConfiguration\nNumber of Threads: %d\nNumber of Repetitions: %zu\n",
-           omp_get_max_threads(), options->repetitions);
+           threads_granted(), options->repetitions);
     if (options->input) {
-        report_print_path("Input filename: ", options->input);
+        fputs("Input filename: ", stdout);
+        message_print_line(stdout, options->input);
     } else {
         printf("Input filename: none (mesh of side %zu, %s)\n", options->side,
                options->numbering == NUMBERING_HIERARCHICAL ? "hierarchical" : "lexicographic");

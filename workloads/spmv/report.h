@@ -13,7 +13,4 @@ typedef struct {
 /* Sorts `measured->seconds`. */
 void report_print(const spmv_options *options, const csr_matrix *matrix, measurements *measured);
 
-/* A line that ends in a file's name, with any control characters spelled out. */
-void report_print_path(const char *lead, const char *path);
-
 #endif
