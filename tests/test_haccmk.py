@@ -10,6 +10,7 @@ import pytest
 
 import mpi
 from harness import BUILD, ROOT
+from workloads import cmake
 
 PROGRAM = BUILD / "bin" / "loopscope-haccmk"
 PUBLISHED = pytest.approx(6636045675.12190628, rel=1e-6)
@@ -194,6 +195,20 @@ def test_ranks_report_a_slip_once(work, own_mpi):
     result = work.run(*own_mpi.command(2), "loopscope-haccmk", "--count", "many", status=2,
                       env=UNDER_MPI)
     assert result.stderr.count("--count takes") == 1
+
+
+def test_the_build_finds_an_mpi_that_came_later_and_follows_mpirun(tmp_path):
+    def commands(*options):
+        cmake("-S", ROOT, "-B", tmp_path / "build", "-DLOOPSCOPE_PROFILER=OFF", *options)
+        return (tmp_path / "build" / "compile_commands.json").read_text()
+
+    assert "HAVE_MPI" not in commands(
+        "-DCMAKE_IGNORE_PATH=/usr/bin;/bin;/usr/local/bin", "-GUnix Makefiles",
+        f"-DCMAKE_C_COMPILER={shutil.which('cc')}", f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}")
+    (tmp_path / "alternative").symlink_to(shutil.which("mpirun.mpich"))
+    (tmp_path / "mpirun").symlink_to("alternative")
+    later = commands("-UCMAKE_IGNORE_PATH", f"-DCMAKE_PROGRAM_PATH={tmp_path}")
+    assert "HAVE_MPI" in later and "/mpich" in later and "/openmpi" not in later
 
 
 def test_mpi_is_not_started_without_a_launcher(work, own_mpi):

@@ -16,11 +16,14 @@ libdw-dev  # Another.
 [test]
 cmake
 llvm-19 | llvm
+
+[mpi]
+libopenmpi-dev unless mpicc
 """
 INSTALL = "apt-get install -y --no-install-recommends --no-remove"
 MOCKS = {
     "id": 'echo "$MOCK_UID"',
-    "sudo": '[ -z "$SUDO_REFUSES" ] && BY=sudo exec "$@"',
+    "sudo": '[ "$1" != -n ] || shift; [ -z "$SUDO_REFUSES" ] && BY=sudo exec "$@"',
     "dpkg-query": """
         echo "config-files libdw-dev "
         for name in $INSTALLED; do echo "installed $name $PROVIDES"; done""",
@@ -114,6 +117,23 @@ def test_without_privilege_it_gives_the_command(system, has_sudo):
 def test_only_a_failed_installation_is_fatal(system, step, status):
     _, calls = system.install("build", APT_FAILS=step, status=status)
     assert len(calls) == 2
+
+
+def test_an_optional_package_is_installed_after_the_rest(system):
+    _, calls = system.install("build", "mpi", INSTALLED="cmake")
+    assert [call.split()[-1] for call in calls] == ["update", "libdw-dev", "libopenmpi-dev"]
+
+
+def test_an_optional_package_yields_to_its_command(system):
+    (system.dir / "mpicc").symlink_to("true")
+    assert system.install("mpi") == ("", [])
+
+
+@pytest.mark.parametrize("env", [{"APT_FAILS": "install"},
+                                 {"MOCK_UID": "1000", "SUDO_REFUSES": "yes"}])
+def test_an_optional_package_never_stops_the_build(system, env):
+    output, _ = system.install("build", "mpi", INSTALLED="cmake libdw-dev", **env)
+    assert output == "Going on without the optional libopenmpi-dev.\n"
 
 
 def test_elsewhere_it_lists_the_packages_and_goes_on(system):

@@ -7,7 +7,7 @@ add_vector_paths(haccmk_kernels haccmk_simd SOURCES simd/kernels.c
 add_executable(loopscope-haccmk main.c options.c ranks.c sweep.c)
 target_link_libraries(loopscope-haccmk PRIVATE haccmk_kernels)
 if(LOOPSCOPE_MPI)
-  find_package(MPI QUIET COMPONENTS C)
+  include(find_mpi.cmake)
 endif()
 if(LOOPSCOPE_MPI AND MPI_C_FOUND)
   target_compile_definitions(loopscope-haccmk PRIVATE HAVE_MPI)
