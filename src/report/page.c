@@ -81,6 +81,11 @@ const char *page_text(page *sheet, const char *pattern, ...)
     return page_take(sheet, text);
 }
 
+cell page_cell(page *sheet, const char *text)
+{
+    return cell_text(text_pool_add(&sheet->texts, text));
+}
+
 void page_warn(page *sheet, const char *code, const char *message)
 {
     message = text_pool_add(&sheet->texts, message);

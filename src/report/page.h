@@ -51,6 +51,9 @@ void page_free(page *sheet);
 __attribute__((format(printf, 2, 3))) const char *page_text(page *sheet, const char *pattern, ...);
 const char *page_take(page *sheet, char *text);
 
+/* A cell with such a copy of `text`, which may be NULL. */
+cell page_cell(page *sheet, const char *text);
+
 /* Adds a warning, unless the same one is there. */
 void page_warn(page *sheet, const char *code, const char *message);
 

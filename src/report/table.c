@@ -17,6 +17,11 @@ cell cell_real(double real)
     return isfinite(real) ? (cell){CELL_REAL, .real = real} : UNKNOWN_CELL;
 }
 
+cell cell_unless_zero(uint64_t integer)
+{
+    return integer ? cell_integer((int64_t)integer) : UNKNOWN_CELL;
+}
+
 cell cell_flag(bool flag)
 {
     return (cell){CELL_FLAG, .flag = flag};

@@ -23,6 +23,8 @@ cell cell_text(const char *text);
 cell cell_integer(int64_t integer);
 cell cell_real(double real);
 cell cell_flag(bool flag);
+/* For a count or a line in which 0 stands for unknown. */
+cell cell_unless_zero(uint64_t integer);
 
 /* How people read a column. */
 typedef enum {

@@ -1,5 +1,7 @@
 #include "analysis/model/gains.h"
 
+#include <math.h>
+
 #include "analysis/traits.h"
 #include "base/memory.h"
 
@@ -168,7 +170,8 @@ static double gain_of(const plan *work, const model_job *jobs, variant which, ui
     if (!job || !job->is_modelled || job->skipped || job->cycles <= 0) {
         return 0;
     }
-    double gain = work->loop->model.cycles * iterations / job->cycles;
+    double floor_cycles = which == WITHOUT_INTEGERS ? jobs[work->jobs[AS_IT_IS]].floor_cycles : 0;
+    double gain = work->loop->model.cycles * iterations / fmax(job->cycles, floor_cycles);
     return gain > 1 ? gain : 1;
 }
 
@@ -178,9 +181,9 @@ static void take_results(const plan *work, const model_job *jobs)
     const loop_body *body = work->loop->body;
     loop_model *model = &work->loop->model;
     if (!job->is_modelled || job->skipped) {
-        model->note = job->is_modelled ? "LLVM's model of this CPU lacks some of its instructions; "
-                                         "try another with --cpu"
-                                       : "it is too long, or the model ran out of time";
+        model->note = job->skipped ? "LLVM's model of this CPU lacks some of its instructions; "
+                                     "try another with --cpu"
+                                   : "it is too long, or the model ran out of time";
         return;
     }
     *model = (loop_model){.cpu = work->cpu,
@@ -190,7 +193,8 @@ static void take_results(const plan *work, const model_job *jobs)
                               traits_census(body, step_is_data_branch).count > 0};
     for (size_t i = 0; i < body->dependences.count && job->cycles < QUICK_CYCLES; i++) {
         const dependence *link = &body->dependences.items[i];
-        model->misses_memory_chain |= link->is_carried && link->through >= REGISTER_MEMORY;
+        model->misses_memory_chain |= link->is_carried && link->through >= REGISTER_MEMORY &&
+                                      body->steps.items[link->to].motion != STREAM_INVARIANT;
     }
     bool is_at_full_width = work->widening == 1 && !work->variants[VECTORISED].count;
     model->gain_vectorised = is_at_full_width ? 1 : gain_of(work, jobs, VECTORISED, work->widening);

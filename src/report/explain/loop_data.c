@@ -37,11 +37,6 @@ const char *const LOOP_DATA_CSV_PATHS[] = {"id",
                                            "advice_codes",
                                            NULL};
 
-static cell positive_integer(uint64_t value)
-{
-    return value ? cell_integer((int64_t)value) : UNKNOWN_CELL;
-}
-
 static cell positive_real(double value)
 {
     return value > 0 ? cell_real(value) : UNKNOWN_CELL;
@@ -65,8 +60,8 @@ static void add_identity(page *sheet, const chosen_loop *loop, datum *object)
     datum_add(object, "module_id", cell_text(loop->module_id));
     datum_add(object, "address", cell_text(page_text(sheet, "0x%" PRIx64, shape->header)));
     datum_add(object, "file", file_cell(sheet, loop, shape->file));
-    datum_add(object, "line_first", positive_integer(shape->line_first));
-    datum_add(object, "line_last", positive_integer(shape->line_last));
+    datum_add(object, "line_first", cell_unless_zero(shape->line_first));
+    datum_add(object, "line_last", cell_unless_zero(shape->line_last));
     datum_add(object, "level", cell_text(function_loop_level(shape)));
     datum_add(object, "role", cell_text(name_of_role(body->role)));
     datum_add(object, "source_loop", cell_text(loop->siblings[body->main_version].id));
@@ -132,10 +127,10 @@ static void add_vector_use(const loop_review *loop, datum *object)
     datum_add(object, "vector_pct",
               cell_real(100.0 * use->packed_float_instructions / use->float_instructions));
     datum_add(object, "vector_bits", cell_integer(use->widest_bits));
-    datum_add(object, "cpu_vector_bits", positive_integer(loop->cpu.vector_bits));
+    datum_add(object, "cpu_vector_bits", cell_unless_zero(loop->cpu.vector_bits));
     datum_add(object, "vectorised", cell_flag(body->is_vectorised));
-    datum_add(object, "unroll", positive_integer(body->unroll));
-    datum_add(object, "elements", positive_integer(body->elements));
+    datum_add(object, "unroll", cell_unless_zero(body->unroll));
+    datum_add(object, "elements", cell_unless_zero(body->elements));
 }
 
 static void add_tally(datum *list, const loop_body *body, const char *unit, const char *kind,
@@ -165,7 +160,7 @@ static void add_mix(const loop_body *body, datum *list)
 
 static cell line_of_step(const loop_body *body, uint32_t step)
 {
-    return positive_integer(
+    return cell_unless_zero(
         function_code_place(body->code, body->steps.items[step].index).position.line);
 }
 
@@ -176,7 +171,7 @@ static cell stride_of(const stream *flow)
     }
     uint64_t bytes = stream_stride_bytes(flow);
     return flow->element_bytes && bytes % flow->element_bytes == 0
-               ? positive_integer(bytes / flow->element_bytes)
+               ? cell_unless_zero(bytes / flow->element_bytes)
                : UNKNOWN_CELL;
 }
 
@@ -190,7 +185,7 @@ static void add_streams(const loop_body *body, datum *list)
                   flow->kind <= STREAM_CONSTANT ? (cell){CELL_INTEGER, .integer = flow->step_bytes}
                                                 : UNKNOWN_CELL);
         datum_add(entry, "stride", stride_of(flow));
-        datum_add(entry, "element_bytes", positive_integer(flow->element_bytes));
+        datum_add(entry, "element_bytes", cell_unless_zero(flow->element_bytes));
         datum_add(entry, "load_bytes", cell_integer(flow->load_bytes));
         datum_add(entry, "store_bytes", cell_integer(flow->store_bytes));
         datum_add(entry, "line", line_of_step(body, flow->first_step));
@@ -259,7 +254,7 @@ static void add_advice(page *sheet, const chosen_loop *loop, datum *object)
         datum_add(entry, "evidence", cell_text(item->evidence));
         datum_add(entry, "remedy", cell_text(item->remedy));
         datum_add(entry, "file", file_cell(sheet, loop, item->position.file));
-        datum_add(entry, "line", positive_integer(item->position.line));
+        datum_add(entry, "line", cell_unless_zero(item->position.line));
         datum_add(entry, "changes_rounding", cell_flag(item->changes_rounding));
         text_append(&codes, "%s%s", i ? " " : "", item->code);
         free(place);

@@ -56,7 +56,7 @@ size_t model_caveats(const loop_model *model, const char *caveats[MOST_CAVEATS])
         caveats[count++] = "it takes every branch to be predicted";
     }
     if (model->misses_memory_chain) {
-        caveats[count++] = "it does not see a value carried through memory, so the loop may be "
+        caveats[count++] = "it does not see a value carried through an array, so the loop may be "
                            "several times slower";
     }
     return count;
