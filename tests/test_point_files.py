@@ -72,6 +72,15 @@ def test_files_as_people_save_them(work, form):
     assert read_back(work, SAVED_FORMS[form], 3) == TABLE
 
 
+@pytest.mark.parametrize("content, warns", [
+    ("0,1,2\n1.5,2.0,3.5\n", True), ("0,1\n1,2\n", False), ("0,2\n1.5,2.5\n", False),
+    ("0.0,1.0\n1.5,2.5\n", False), ("x,y\n0,1\n1.5,2.5\n", False)])
+def test_a_header_of_column_numbers_gets_a_warning(work, content, warns):
+    result = run_on(work, content, "--centroids", 1)
+    assert json.loads(result.stdout)["points"] == 2
+    assert ("line 1 counts 0, 1, ... and is read as a point" in result.stderr) == warns
+
+
 def test_reads_a_long_pipe(work):
     command = "cat | loopscope-kmeans /dev/stdin --centroids 1 --iterations 1 --json"
     result = work.run("sh", "-c", command, input="1 0\n-1 0\n" * 50000)
@@ -93,6 +102,10 @@ def test_reads_a_long_pipe(work):
     ("x,y,kind\n1,2,rose\n3,4,iris\n", "line 2, column 3: 'rose' is not a number"),
     ("1,5;2\n1.234;3\n", "line 2, column 1: '1.234' mixes decimal points and commas"),
     ("12\t1,234\n7\t5\n", "line 1, column 2: '1,234' may have a decimal comma or a thousands"),
+    (",x,y\n0,1.5,2\n1,3,4\n", "line 1 gives column 1 no name"),
+    ('Title\n"";"x"\n"1";1,5\n"2";3\n', "line 2 gives column 1 no name"),
+    ('"x" "y"\n"1" 1.5 2\n"2" 3 4\n', "line 1 gives column 1 no name"),
+    (",0,1\n0,1.5,2\n1,3,4\n", "line 1, column 1: '' is empty"),
     ("", "no row of numbers"),
     ("x,y\n", "no row of numbers"),
     (b"\x93NUMPY\x01\x00v\x00", "binary data"),

@@ -91,6 +91,17 @@ static bool read_text(text_file *file, point_set *points)
     if (!table_layout_detect(text_file_head(file), &layout)) {
         return message_fail("%s: no row of numbers found; write one point to a line", path);
     }
+    if (layout.unnamed_line) {
+        return message_fail(
+            "%s: line %zu gives column 1 no name, so it seems to hold row numbers; "
+            "save the table without them (index=False, row.names=FALSE), or name it",
+            path, layout.unnamed_line);
+    }
+    if (layout.may_be_header) {
+        message_fail("warning: %s: line %zu counts 0, 1, ... and is read as a point; "
+                     "if it is a header, put # before it",
+                     path, layout.model_line);
+    }
     if (points->dims && points->dims != layout.columns) {
         return message_fail("%s: line %zu has %zu values, but the command line calls for %zu", path,
                             layout.model_line, layout.columns, points->dims);

@@ -7,8 +7,10 @@
 typedef struct {
     char separator; /* as in common/fields.h */
     size_t columns;
-    size_t model_line; /* the row that gave the two above */
-    line_cursor rows;  /* past any title and header */
+    size_t model_line;   /* the row that gave the two above */
+    line_cursor rows;    /* past any title and header */
+    size_t unnamed_line; /* of a header that names all columns but the first, or 0 */
+    bool may_be_header;  /* the model row is 0,1,2..., above one with fractions */
 } table_layout;
 
 /* Returns false if the text has no row of numbers near its top. A damaged first row is not taken
