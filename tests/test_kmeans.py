@@ -209,6 +209,39 @@ def test_failures(work, arguments, cause):
                     status=1)
     assert cause in result.stderr and result.stdout == ""
     assert (work.dir / "points.csv").read_text() == CLEAN
+    assert [path.name for path in work.dir.iterdir()] == ["points.csv"]
+
+
+@pytest.mark.parametrize("option", ["--labels", "--output"])
+def test_a_failed_write_leaves_the_old_file(work, option):
+    old = work.write("old", "precious\n")
+    result = work.run("sh", "-c", "trap '' XFSZ; ulimit -f 1; loopscope-kmeans --points 5000 "
+                      f"--centroids 100 --iterations 1 {option} old", status=1)
+    assert "cannot write old: File too large" in result.stderr
+    assert (list(work.dir.iterdir()), old.read_text()) == ([old], "precious\n")
+
+
+def test_a_writable_file_in_a_closed_directory(work):
+    work.run("sh", "-c", "mkdir closed && seq 100 > closed/labels && chmod 555 closed")
+    kmeans(work, "--points", 2, "--centroids", 2, "--iterations", 0, "--labels", "closed/labels")
+    (work.dir / "closed").chmod(0o755)
+    assert (work.dir / "closed" / "labels").read_text() == "0\n1\n"
+
+
+def test_a_bad_output_is_refused_before_the_run(work):
+    result = kmeans(work, "--centroids", 2, "--iterations", 10 ** 15, "--labels", "new",
+                    "--output", ".", status=1)
+    assert (result.stdout, list(work.dir.iterdir())) == ("", [])
+    assert "cannot write .: Is a directory" in result.stderr
+
+
+def test_results_may_go_to_standard_output(work):
+    save_raw(work, CLEAN)
+    work.run("sh", "-c", "loopscope-kmeans points.csv --centroids 3 --iterations 0 "
+             "--output /dev/stdout > out")
+    lines = (work.dir / "out").read_text().splitlines()
+    assert lines[0].startswith("Executing") and lines[1:4] == CLEAN.split()
+    assert lines[4].startswith("Time Elapsed")
 
 
 @pytest.mark.parametrize("value, cause", [(1e39, "too large for f32"), (1e30, "overflow")])

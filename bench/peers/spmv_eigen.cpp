@@ -27,8 +27,9 @@ void peer_multiply(void *stored, const double *x, double *y)
     const auto *peer = static_cast<const peer_matrix *>(stored);
     const csr_matrix &m = *peer->matrix;
     Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>> a(
-        m.rows, m.cols, m.nnz, peer->row_start.data(), reinterpret_cast<const int *>(m.column),
-        m.value);
+        static_cast<Eigen::Index>(m.rows), static_cast<Eigen::Index>(m.cols),
+        static_cast<Eigen::Index>(m.nnz), peer->row_start.data(),
+        reinterpret_cast<const int *>(m.column), m.value);
     Eigen::VectorXd::Map(y, a.rows()).noalias() = a * Eigen::VectorXd::Map(x, a.cols());
 }
 

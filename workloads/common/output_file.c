@@ -114,6 +114,12 @@ static bool is_standard_output(const struct stat *file)
     return fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&output, file);
 }
 
+static int write_in_place(const char *path, int flags, const output_text *text)
+{
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, NEW_FILE_MODE);
+    return descriptor < 0 ? errno : write_and_close(descriptor, text);
+}
+
 static int write_anywhere(const char *path, const output_text *text)
 {
     struct stat old;
@@ -129,13 +135,14 @@ static int write_anywhere(const char *path, const output_text *text)
         return 0;
     }
     if (!exists || !S_ISREG(old.st_mode)) {
-        int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, NEW_FILE_MODE);
-        return descriptor < 0 ? errno : write_and_close(descriptor, text);
+        return write_in_place(path, O_CREAT, text);
     }
     char *target = access(path, W_OK) == 0 ? realpath(path, NULL) : NULL;
     int error = target ? replace(target, &old, text) : errno;
     free(target);
-    return error;
+    /* A file may be writable though it cannot be replaced: in another's directory, or mounted. */
+    bool is_fixed = error == EACCES || error == EPERM || error == EBUSY;
+    return is_fixed ? write_in_place(path, text ? O_TRUNC : 0, text) : error;
 }
 
 bool output_file_write(const char *path, const output_text *text)

@@ -15,7 +15,8 @@ typedef struct {
 } output_text;
 
 /* An old file is replaced only once the new one is whole, and hands on its permissions. A link is
- * followed, and a pipe or device is written to directly. Returns false after a message. */
+ * followed, and a pipe, a device or a file that may not be replaced is written to directly.
+ * Returns false after a message. */
 bool output_file_write(const char *path, const output_text *text);
 
 /* Finds out before a long run whether that could succeed, and leaves no trace. Returns false after

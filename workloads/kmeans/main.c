@@ -1,7 +1,5 @@
-#include <errno.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/memory.h"
 #include "common/message.h"
@@ -94,7 +92,7 @@ static bool run(const kmeans_options *options)
 {
     point_set points = {0};
     clustering result = {0};
-    bool ok = obtain_points(options, &points) && results_check(options) &&
+    bool ok = results_check(options) && obtain_points(options, &points) &&
               prepare(options, &points, &result) && cluster(options, &points, &result);
     free(result.labels);
     point_set_free(&result.centroids);
@@ -113,9 +111,5 @@ int main(int argc, char **argv)
     } else if (!run(&options)) {
         return EXIT_FAILURE;
     }
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        message_fail("cannot write to standard output: %s", strerror(errno));
-        return EXIT_FAILURE;
-    }
-    return EXIT_SUCCESS;
+    return message_flush_output() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,11 +1,10 @@
 #include "kmeans/options.h"
 
-#include <getopt.h>
 #include <limits.h>
-#include <string.h>
 
 #include "common/arguments.h"
 #include "common/message.h"
+#include "common/option_table.h"
 
 enum { DEFAULT_POINTS = 1000000, DEFAULT_DIMS = 2, SQUARE_CENTROIDS = 5, SQUARE_ITERATIONS = 20 };
 
@@ -30,82 +29,39 @@ typedef enum {
 } option_id;
 
 /* A list of choices is in the order of its enum, with the default first. */
-static const struct {
-    const char *name, *value, *help;
-} option_table[OPTION_COUNT] = {
-    [OPTION_POINTS] = {"--points", "N", "points to generate (1000000), or rows to read (all)"},
-    [OPTION_DIMS] = {"--dims", "D", "dimensions to generate (2), or columns to expect"},
-    [OPTION_CENTROIDS] = {"--centroids", "K", "number of clusters"},
-    [OPTION_ITERATIONS] = {"--iterations", "I", "number of iterations; all of them run"},
-    [OPTION_INIT] = {"--init", "first|random|kmeans++", "starting centroids"},
-    [OPTION_SEED] = {"--seed", "S", "seed for generated points and --init (0)"},
-    [OPTION_DISTRIBUTION] = {"--distribution", "uniform|blobs", "shape of generated points"},
-    [OPTION_PRECISION] = {"--precision", "f64|f32", "type of coordinates and distances"},
-    [OPTION_LABELS] = {"--labels", "FILE", "write each point's cluster, from 0"},
-    [OPTION_OUTPUT] = {"--output", "FILE", "write the final centroids as CSV"},
-    [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run"},
-    [OPTION_SIMD] = {"--simd", "PATH", "for tuned: auto|portable|neon|avx2|avx512"},
-    [OPTION_THREADS] = {"--threads", "N", "number of threads (OpenMP's choice)"},
-    [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else"},
-    [OPTION_HELP] = {"--help", NULL, "print this text"},
+static const option_entry option_table[OPTION_COUNT] = {
+    [OPTION_POINTS] = {"--points", "N", "points to generate (1000000), or rows to read (all)", 0},
+    [OPTION_DIMS] = {"--dims", "D", "dimensions to generate (2), or columns to expect", 0},
+    [OPTION_CENTROIDS] = {"--centroids", "K", "number of clusters", 0},
+    [OPTION_ITERATIONS] = {"--iterations", "I", "number of iterations; all of them run", 0},
+    [OPTION_INIT] = {"--init", "first|random|kmeans++", "starting centroids", 0},
+    [OPTION_SEED] = {"--seed", "S", "seed for generated points and --init (0)", 0},
+    [OPTION_DISTRIBUTION] = {"--distribution", "uniform|blobs", "shape of generated points", 0},
+    [OPTION_PRECISION] = {"--precision", "f64|f32", "type of coordinates and distances", 0},
+    [OPTION_LABELS] = {"--labels", "FILE", "write each point's cluster, from 0", 0},
+    [OPTION_OUTPUT] = {"--output", "FILE", "write the final centroids as CSV", 0},
+    [OPTION_KERNEL] = {"--kernel", "tuned|plain", "implementation to run", 0},
+    [OPTION_SIMD] = {"--simd", "PATH", "for tuned: auto|portable|neon|avx2|avx512", 0},
+    [OPTION_THREADS] = {"--threads", "N", "number of threads (OpenMP's choice)", 0},
+    [OPTION_JSON] = {"--json", NULL, "print one JSON object and nothing else", 0},
+    [OPTION_HELP] = {"--help", NULL, "print this text", 'h'},
 };
-
-/* The text after each option: NULL if the option is absent, empty for a flag. */
-typedef struct {
-    const char *text[OPTION_COUNT];
-} given_options;
 
 void options_print_help(FILE *out)
 {
     fputs("Usage: loopscope-kmeans [FILE] --centroids K --iterations I [options]\n"
           "       loopscope-kmeans FILE SIDE N [K=5] [ITERATIONS=20] [options]\n\n"
-          "Clusters the points of a text or CSV file, or generated ones, by Lloyd's algorithm.\n"
-          "The second form reads N lines of `x y` and starts from random centroids in a square\n"
-          "of side SIDE. In a list of choices the first is the default.\n\n",
+          "Clusters the points of a text, CSV or .npy file, or generated ones, by Lloyd's\n"
+          "algorithm. The second form reads N lines of `x y` and starts from random centroids in\n"
+          "a square of side SIDE. In a list of choices the first is the default.\n\n",
           out);
-    for (size_t id = 0; id < OPTION_COUNT; id++) {
-        const char *name = option_table[id].name;
-        const char *value = option_table[id].value;
-        fprintf(out, "  %s %-*s %s\n", name, 28 - (int)strlen(name), value ? value : "",
-                option_table[id].help);
-    }
+    option_table_print(option_table, OPTION_COUNT, out);
 }
 
-static bool collect(given_options *given, int argc, char **argv)
+static bool parse_positional_form(kmeans_options *options, const given_options *given)
 {
-    /* Above every character, so that getopt's own results stay distinct. */
-    enum { FIRST_CODE = UCHAR_MAX + 1 };
-    struct option long_options[OPTION_COUNT + 1] = {0};
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        int argument = option_table[id].value ? required_argument : no_argument;
-        long_options[id] =
-            (struct option){option_table[id].name + 2, argument, NULL, FIRST_CODE + id};
-    }
-    for (int code; (code = getopt_long(argc, argv, "h", long_options, NULL)) != -1;) {
-        if (code == '?') {
-            return message_fail("--help lists the options");
-        }
-        given->text[code == 'h' ? OPTION_HELP : code - FIRST_CODE] = optarg ? optarg : "";
-    }
-    return true;
-}
-
-static bool take_count(const given_options *given, option_id id, size_t least, size_t most,
-                       size_t *value)
-{
-    return !given->text[id] ||
-           argument_count(option_table[id].name, given->text[id], least, most, value);
-}
-
-static bool take_choice(const given_options *given, option_id id, size_t *index)
-{
-    return !given->text[id] ||
-           argument_choice(option_table[id].name, given->text[id], option_table[id].value, index);
-}
-
-static bool parse_positional_form(kmeans_options *options, const given_options *given, int count,
-                                  char **words)
-{
+    int count = given->word_count;
+    char **words = given->words;
     if (count < 3 || count > 5) {
         return message_fail("expected one FILE, or FILE SIDE N [K] [ITERATIONS], but got %d "
                             "arguments; see --help",
@@ -140,13 +96,13 @@ static bool parse_named_form(kmeans_options *options, const given_options *given
     }
     size_t start = 0;
     size_t shape = 0;
-    bool ok = take_count(given, OPTION_POINTS, 1, SIZE_MAX, &options->points) &&
-              take_count(given, OPTION_DIMS, 1, SIZE_MAX, &options->dims) &&
-              take_count(given, OPTION_CENTROIDS, 1, UINT32_MAX, &options->centroids) &&
-              take_count(given, OPTION_ITERATIONS, 0, SIZE_MAX, &options->iterations) &&
-              take_count(given, OPTION_SEED, 0, SIZE_MAX, &options->seed) &&
-              take_choice(given, OPTION_INIT, &start) &&
-              take_choice(given, OPTION_DISTRIBUTION, &shape);
+    bool ok = option_count(given, OPTION_POINTS, 1, SIZE_MAX, &options->points) &&
+              option_count(given, OPTION_DIMS, 1, SIZE_MAX, &options->dims) &&
+              option_count(given, OPTION_CENTROIDS, 1, UINT32_MAX, &options->centroids) &&
+              option_count(given, OPTION_ITERATIONS, 0, SIZE_MAX, &options->iterations) &&
+              option_count(given, OPTION_SEED, 0, SIZE_MAX, &options->seed) &&
+              option_choice(given, OPTION_INIT, &start) &&
+              option_choice(given, OPTION_DISTRIBUTION, &shape);
     options->start = (start_method)start;
     options->distribution = (distribution)shape;
     return ok;
@@ -156,25 +112,23 @@ static bool choose_kernel(kmeans_options *options, const given_options *given)
 {
     size_t kernel = 0;
     size_t type = 0;
-    if (!take_choice(given, OPTION_KERNEL, &kernel) ||
-        !take_choice(given, OPTION_PRECISION, &type)) {
+    if (!option_choice(given, OPTION_KERNEL, &kernel) ||
+        !option_choice(given, OPTION_PRECISION, &type)) {
         return false;
     }
     options->precision = (precision)type;
     options->kernel = (kernel_choice)kernel;
-    const char *path = given->text[OPTION_SIMD];
-    return argument_vector_path("--simd", path ? path : "auto", &options->path);
+    return option_vector_path(given, OPTION_SIMD, &options->path);
 }
 
 bool options_parse(kmeans_options *options, int argc, char **argv)
 {
-    given_options given = {0};
-    if (!collect(&given, argc, argv)) {
+    given_options given;
+    if (!option_table_parse(option_table, OPTION_COUNT, argc, argv, &given)) {
         return false;
     }
-    int count = argc - optind;
     *options = (kmeans_options){
-        .input = count > 0 ? argv[optind] : NULL,
+        .input = given.word_count > 0 ? given.words[0] : NULL,
         .labels = given.text[OPTION_LABELS],
         .output = given.text[OPTION_OUTPUT],
         .json = given.text[OPTION_JSON] != NULL,
@@ -183,10 +137,9 @@ bool options_parse(kmeans_options *options, int argc, char **argv)
     if (options->help) {
         return true;
     }
-    const char *threads = given.text[OPTION_THREADS];
-    if (!choose_kernel(options, &given) || (threads && !argument_threads("--threads", threads))) {
+    if (!choose_kernel(options, &given) || !option_threads(&given, OPTION_THREADS)) {
         return false;
     }
-    return count > 1 ? parse_positional_form(options, &given, count, argv + optind)
-                     : parse_named_form(options, &given);
+    return given.word_count > 1 ? parse_positional_form(options, &given)
+                                : parse_named_form(options, &given);
 }

@@ -5,7 +5,7 @@
 #include "kmeans/options.h"
 
 /* Finds out before a long run whether the files can be written, and refuses to overwrite the input
- * or one with the other. It creates missing files, and leaves existing ones as they are. */
+ * or one with the other. It changes no file. */
 bool results_check(const kmeans_options *options);
 
 /* Centroids have enough digits to read back exactly. */
