@@ -3,11 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_STEP = 4096 };
+enum { READ_STEP = 4096, OPEN_FOLDERS = 16 };
 
 int file_open_regular(const char *path)
 {
@@ -110,4 +112,30 @@ char *file_absolute_path(const char *path)
     char *absolute = here ? text_format("%s/%s", here, path) : text_copy(path);
     free(here);
     return absolute;
+}
+
+bool file_replace(const char *path, const void *data, size_t size)
+{
+    char *temporary = text_format("%s.new", path);
+    unlink(temporary);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool is_done = fd >= 0 && file_write_all(fd, data, size);
+    is_done = (fd < 0 || close(fd) == 0) && is_done && rename(temporary, path) == 0;
+    int cause = errno;
+    unlink(temporary);
+    free(temporary);
+    errno = cause;
+    return is_done;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+bool file_remove_tree(const char *path)
+{
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ||
+           errno == ENOENT;
 }

@@ -16,6 +16,12 @@ char *file_read(const char *path, size_t limit, size_t *size);
 
 bool file_write_all(int fd, const void *data, size_t size);
 
+/* Makes this the whole content of the file, atomically. */
+bool file_replace(const char *path, const void *data, size_t size);
+
+/* As `rm -rf`: links are not followed. */
+bool file_remove_tree(const char *path);
+
 /* Appends the names in a directory, sorted, without "." and "..". */
 bool file_list_directory(const char *path, text_list *names);
 

@@ -16,6 +16,9 @@ static const struct {
     {"run", "Record, then print the summary", command_run},
     {"report", "Show where the time of an experiment went", command_report},
     {"explain", "Say why the hot loops are slow, and what to change", command_explain},
+    {"scale", "Run at several thread and rank counts, and find what holds it back", command_scale},
+    {"compare", "Say what changed between two experiments or studies", command_compare},
+    {"tune", "Search compilers and flags, and check the results", command_tune},
 };
 
 static void print_help(FILE *file)

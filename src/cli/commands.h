@@ -8,6 +8,9 @@ int command_record(char *const *words);
 int command_run(char *const *words);
 int command_report(char *const *words);
 int command_explain(char *const *words);
+int command_scale(char *const *words);
+int command_compare(char *const *words);
+int command_tune(char *const *words);
 
 /* Picks the command from the whole command line. */
 int command_main(char *const *arguments);

@@ -232,8 +232,8 @@ static const char *find_conflict(const explain_settings *settings, size_t operan
     if (is_binary && !settings->functions.count && !settings->loops.count) {
         return "a binary has no samples to choose loops by: name a function with --function";
     }
-    if (is_binary && (common->report.ranks || common->from_ns || common->to_ns)) {
-        return "--rank, --from and --to go with an experiment, not a binary";
+    if (is_binary && viewing_chooses_part(common)) {
+        return "--run, --rank, --from and --to go with an experiment, not a binary";
     }
     return viewing_conflict(common);
 }
@@ -269,10 +269,10 @@ int command_explain(char *const *words)
 {
     explain_settings settings = {.common.wanted = &TEXT_FORMAT};
     text_list operands = {0};
-    options_outcome outcome = options_parse(&SYNTAX, words, &settings, &operands);
-    int status = outcome == OPTIONS_READ    ? run_explain(&settings, &operands)
-                 : outcome == OPTIONS_WRONG ? STATUS_USAGE
-                                            : 0;
+    options_outcome parsed = options_parse(&SYNTAX, words, &settings, &operands);
+    int status = parsed == OPTIONS_READ    ? run_explain(&settings, &operands)
+                 : parsed == OPTIONS_WRONG ? STATUS_USAGE
+                                           : 0;
     text_list_free(&operands);
     text_list_free(&settings.functions);
     text_list_free(&settings.loops);

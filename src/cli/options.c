@@ -30,6 +30,15 @@ static size_t edit_distance(const char *a, const char *b)
     return distance;
 }
 
+/* Two neighbouring letters that have changed places are one slip, not two. */
+static bool is_swap(const char *a, const char *b)
+{
+    for (; *a && *a == *b; a++) {
+        b++;
+    }
+    return *a && *b && a[0] == b[1] && a[1] == b[0] && text_equal(a + 2, b + 2);
+}
+
 const char *options_nearest(const char *word, const text_list *choices)
 {
     size_t length = strlen(word);
@@ -37,8 +46,9 @@ const char *options_nearest(const char *word, const text_list *choices)
     size_t least = length <= 2 ? 1 : length <= 3 ? 2 : 3;
     for (size_t i = 0; length <= LONGEST_SLIP && i < choices->count; i++) {
         const char *choice = choices->items[i];
-        size_t distance =
-            length > 2 && text_starts_with(choice, word) ? 1 : edit_distance(word, choice);
+        size_t distance = length > 2 && (text_starts_with(choice, word) || is_swap(word, choice))
+                              ? 1
+                              : edit_distance(word, choice);
         if (distance < least) {
             least = distance;
             nearest = choice;
@@ -101,11 +111,22 @@ bool options_seconds(const char *value, uint64_t *ns, error *err)
     return true;
 }
 
+/* The entry after `previous`, which may be NULL, through all the tables; NULL after the last. */
+static const option *next_option(const syntax *rules, const option *previous, size_t *table)
+{
+    const option *entry = previous ? previous + 1 : rules->options;
+    while (entry && !entry->name) {
+        entry = *table < COUNT_OF(rules->inherited) ? rules->inherited[(*table)++] : NULL;
+    }
+    return entry;
+}
+
 static void print_help(const syntax *rules)
 {
     printf("Usage: loopscope %s %s\n\n%s\n\nOptions:\n", rules->command, rules->usage,
            rules->about);
-    for (const option *entry = rules->options; entry->name; entry++) {
+    size_t table = 0;
+    for (const option *entry = NULL; (entry = next_option(rules, entry, &table));) {
         if (entry->help) {
             int used =
                 printf("  %s%s%s %s", entry->alias ? entry->alias : "", entry->alias ? ", " : "",
@@ -126,29 +147,46 @@ void options_complain(const syntax *rules, const char *problem)
              rules->command);
 }
 
-static const option *find_option(const syntax *rules, const char *name, error *err)
+const option *options_find(const syntax *rules, const char *name)
+{
+    size_t table = 0;
+    const option *entry = NULL;
+    while ((entry = next_option(rules, entry, &table)) && !text_equal(entry->name, name) &&
+           !text_equal(entry->alias, name)) {
+    }
+    return entry;
+}
+
+text_list options_list_names(const syntax *rules)
 {
     text_list names = {0};
-    const option *entry = rules->options;
-    for (; entry->name && !text_equal(entry->name, name) && !text_equal(entry->alias, name);
-         entry++) {
+    size_t table = 0;
+    for (const option *entry = NULL; (entry = next_option(rules, entry, &table));) {
         if (entry->help) {
             text_list_add(&names, entry->name);
         }
     }
-    if (!entry->name) {
+    return names;
+}
+
+static const option *find_option(const syntax *rules, const char *name, error *err)
+{
+    const option *entry = options_find(rules, name);
+    if (!entry) {
+        text_list names = options_list_names(rules);
         const char *nearest = options_nearest(name, &names);
         error_set(err, "unknown option '%s'", name);
         if (nearest) {
             error_set(err, "%s; did you mean '%s'?", err->message, nearest);
         }
+        text_list_free(&names);
     }
-    text_list_free(&names);
-    return entry->name ? entry : NULL;
+    return entry;
 }
 
 /* Takes one option, with its value, from the front of `*words`. */
-static bool take_option(const syntax *rules, char *const **words, void *settings, error *err)
+static bool take_option(const syntax *rules, char *const **words, void *settings, text_list *given,
+                        error *err)
 {
     const char *word = *(*words)++;
     size_t length = strcspn(word, "=");
@@ -164,6 +202,7 @@ static bool take_option(const syntax *rules, char *const **words, void *settings
     } else if (entry && !entry->value && value) {
         error_set(err, "%s takes no value", name);
     } else if (entry) {
+        text_list_add(given, entry->name);
         is_taken = entry->set(settings, value, err) ||
                    error_set(err, "%s '%s': %s", name, value, err->message);
     }
@@ -173,6 +212,15 @@ static bool take_option(const syntax *rules, char *const **words, void *settings
 
 options_outcome options_parse(const syntax *rules, char *const *words, void *settings,
                               text_list *operands)
+{
+    text_list given = {0};
+    options_outcome outcome = options_parse_noting(rules, words, settings, operands, &given);
+    text_list_free(&given);
+    return outcome;
+}
+
+options_outcome options_parse_noting(const syntax *rules, char *const *words, void *settings,
+                                     text_list *operands, text_list *given)
 {
     error err = {0};
     for (bool takes_options = true; *words;) {
@@ -186,7 +234,7 @@ options_outcome options_parse(const syntax *rules, char *const *words, void *set
         } else if (text_equal(word, "--help") || text_equal(word, "-h")) {
             print_help(rules);
             return OPTIONS_HELP_SHOWN;
-        } else if (!take_option(rules, &words, settings, &err)) {
+        } else if (!take_option(rules, &words, settings, given, &err)) {
             options_complain(rules, err.message);
             error_clear(&err);
             return OPTIONS_WRONG;

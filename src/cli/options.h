@@ -23,8 +23,9 @@ typedef struct {
     const char *usage;
     const char *about;
     const char *examples;
-    const option *options; /* ends with one that has no name */
-    bool takes_program;    /* so that the first bare word ends the options */
+    const option *options;      /* ends with one that has no name */
+    const option *inherited[2]; /* more such tables, or NULL */
+    bool takes_program;         /* so that the first bare word ends the options */
 } syntax;
 
 typedef enum { OPTIONS_READ, OPTIONS_HELP_SHOWN, OPTIONS_WRONG } options_outcome;
@@ -32,6 +33,15 @@ typedef enum { OPTIONS_READ, OPTIONS_HELP_SHOWN, OPTIONS_WRONG } options_outcome
 /* `words` ends with NULL. The bare words go to `operands`. Prints the help, or what is wrong. */
 options_outcome options_parse(const syntax *rules, char *const *words, void *settings,
                               text_list *operands);
+
+/* Likewise, and appends the name of each option that it sets to `given`. */
+options_outcome options_parse_noting(const syntax *rules, char *const *words, void *settings,
+                                     text_list *operands, text_list *given);
+
+/* By name or alias; or NULL. */
+const option *options_find(const syntax *rules, const char *name);
+/* Of those that the help shows. */
+text_list options_list_names(const syntax *rules);
 
 /* Prints what is wrong with a command line, and where to find help. */
 void options_complain(const syntax *rules, const char *problem);

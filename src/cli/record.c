@@ -12,7 +12,7 @@
 #include "base/shell.h"
 #include "base/unicode.h"
 #include "cli/commands.h"
-#include "cli/record_options.h"
+#include "cli/studying.h"
 #include "profile/group.h"
 
 enum { SIGNAL_STATUS_BASE = 128 };
@@ -25,8 +25,10 @@ static const syntax SYNTAX = {
     .examples = "  loopscope record -- ./app input.txt\n"
                 "  mpirun -n 4 loopscope record -o exp -- ./app\n"
                 "  loopscope record -o exp --launcher 'srun -n 64' -- ./app\n"
-                "  loopscope record -- mpirun -n 4 ./app        (on one node)\n",
+                "  loopscope record -- mpirun -n 4 ./app        (on one node)\n"
+                "  loopscope record --repeat 5 -o before -- ./app\n",
     .options = RECORD_OPTIONS,
+    .inherited = {STUDY_OPTIONS},
     .takes_program = true,
 };
 
@@ -39,9 +41,9 @@ static void print_closing(const char *directory)
     char *quoted = shell_quote(path);
     char *self = shell_quote(program_invocation_name);
     char *block = text_format("\nYour experiment path is %s\n\n", printable);
-    for (size_t view = 0; view < 2; view++) {
+    for (size_t shown = 0; shown < 2; shown++) {
         for (size_t level = 0; level < LEVEL_COUNT; level++) {
-            text_append(&block, "  %s report %s --view %s --by %s\n", self, quoted, views[view],
+            text_append(&block, "  %s report %s --view %s --by %s\n", self, quoted, views[shown],
                         GROUP_LEVEL_NAMES[level]);
         }
     }
@@ -93,20 +95,50 @@ static recording_result record_and_close(recording_options *options,
     return result;
 }
 
+static int record_study(const syntax *rules, study_settings *settings, study_showing showing)
+{
+    study_settings_complete(settings);
+    settings->plan.repeat = settings->plan.repeat ? settings->plan.repeat : 1;
+    char *fault = studying_find_fault(&settings->plan);
+    if (fault) {
+        options_complain(rules, fault);
+        free(fault);
+        return STATUS_NOT_LAUNCHED;
+    }
+    return studying_run(settings, showing);
+}
+
+static bool prepare_single_run(const syntax *rules, const study_settings *settings)
+{
+    if (text_list_contains(&settings->given, "--timeout") || settings->plan.resume ||
+        text_list_contains(&settings->given, "--warmup")) {
+        options_complain(rules, "--timeout, --warmup and --resume go with --repeat");
+        return false;
+    }
+    for (size_t i = 0; i < settings->plan.environment.count; i++) {
+        const char *variable = settings->plan.environment.items[i];
+        char *name = text_copy_span(variable, strcspn(variable, "="));
+        setenv(name, variable + strlen(name) + 1, 1);
+        free(name);
+    }
+    return true;
+}
+
 int record_with(const syntax *rules, char *const *words,
                 void (*before_closing)(const char *directory))
 {
-    recording_options options = record_options_default();
-    options_outcome outcome = options_parse(rules, words, &options, &options.command);
+    study_settings settings;
+    options_outcome parsed = study_settings_read(rules, STUDY_REPEAT, words, &settings);
     recording_result result = {.failure_status =
-                                   outcome == OPTIONS_HELP_SHOWN ? 0 : STATUS_NOT_LAUNCHED};
-    if (outcome == OPTIONS_READ && options.command.count == 0) {
-        options_complain(rules, "no program is given; put it after '--'");
-    } else if (outcome == OPTIONS_READ) {
-        result = record_and_close(&options, before_closing);
+                                   parsed == OPTIONS_HELP_SHOWN ? 0 : STATUS_NOT_LAUNCHED};
+    if (parsed == OPTIONS_READ && (settings.plan.repeat || settings.plan.variants.count)) {
+        result.failure_status =
+            record_study(rules, &settings, before_closing ? SHOW_ON_STDERR : SHOW_NOTHING);
+    } else if (parsed == OPTIONS_READ && prepare_single_run(rules, &settings)) {
+        result = record_and_close(&settings.record, before_closing);
     }
     free(result.directory);
-    record_options_free(&options);
+    study_settings_free(&settings);
     return result.failure_status ? result.failure_status : end_like(result.wait_status);
 }
 

@@ -108,8 +108,8 @@ static bool set_job(void *settings, const char *value, error *err)
 }
 
 const option RECORD_OPTIONS[] = {
-    {"--output", "-o", "DIR", "The experiment directory; default: a dated name", set_directory},
-    {"--replace", NULL, NULL, "Replace the experiment that is there", set_replace},
+    {"--output", "-o", "DIR", "The directory to write; default: a dated name", set_directory},
+    {"--replace", NULL, NULL, "Replace the experiment or study that is there", set_replace},
     {"--rate", NULL, "HZ", "Samples a second per thread; default about 250", set_rate},
     {"--launcher", NULL, "'COMMAND'", "Start one recorder per rank under this launcher",
      set_launcher},

@@ -8,6 +8,7 @@ typedef struct {
     viewing common;
     text_list category_files;
     bool has_view;
+    const study_view *of_study; /* the view, if it is one of those */
 } report_settings;
 
 static bool set_view(void *settings, const char *value, error *err)
@@ -17,10 +18,16 @@ static bool set_view(void *settings, const char *value, error *err)
     for (size_t i = 0; VIEWS[i]; i++) {
         text_list_add(&names, VIEWS[i]->name);
     }
+    size_t first_of_study = names.count;
+    for (size_t i = 0; i < STUDY_KIND_COUNT; i++) {
+        text_list_add(&names, STUDY_VIEWS[i]->name);
+    }
     size_t index = 0;
     bool is_known = options_choose(value, &names, &index, err);
-    ((report_settings *)settings)->common.report.shown = index ? VIEWS[index - 1] : NULL;
-    ((report_settings *)settings)->has_view = true;
+    report_settings *own = settings;
+    own->common.report.shown = index && index < first_of_study ? VIEWS[index - 1] : NULL;
+    own->of_study = index >= first_of_study ? STUDY_VIEWS[index - first_of_study] : NULL;
+    own->has_view = true;
     text_list_free(&names);
     return is_known;
 }
@@ -56,7 +63,9 @@ static bool add_category_file(void *settings, const char *value, error *err)
 
 static const option OPTIONS[] = {
     {"--view", NULL, "VIEW",
-     "summary (default), functions, loops, lines, tree,\ncategories, mpi or threads", set_view},
+     "summary (default), functions, loops, lines, tree,\ncategories, mpi or threads. For a study "
+     "also\nstability, scaling or tune",
+     set_view},
     {"--by", NULL, "LEVEL", "cluster (default), node, process or thread", set_level},
     OUTPUT_OPTIONS,
     {"--top", NULL, "N", "Rows of text for each group; 0 shows all.\nCSV and JSON always hold all",
@@ -72,15 +81,42 @@ static const option OPTIONS[] = {
 static const syntax SYNTAX = {
     .command = "report",
     .usage = "[DIR] [OPTIONS]",
-    .about = "Shows an experiment. The default is the newest in this directory.",
+    .about = "Shows an experiment or a study. The default is the newest in this directory.",
     .examples = "  loopscope report\n"
                 "  loopscope report exp --view loops --by process\n"
                 "  loopscope report exp --view functions --format csv -o functions.csv\n",
     .options = OPTIONS,
 };
 
+static bool show_study(const report_settings *settings, const char *directory, error *err)
+{
+    if (!study_exists(directory)) {
+        return error_set(err,
+                         "--view %s shows a study, and %s is none. Make one with 'loopscope record "
+                         "--repeat', 'scale' or 'tune'",
+                         settings->of_study->name, directory);
+    }
+    study *saved = study_read(directory, err);
+    uint32_t configuration = 0;
+    page *sheet = NULL;
+    if (saved && viewing_find_variant(saved, settings->common.variant, &configuration, err)) {
+        study_view_options options = viewing_study_options(&settings->common, configuration);
+        sheet = study_views_show(settings->of_study ? settings->of_study : STUDY_VIEWS[saved->kind],
+                                 saved, &options, err);
+    }
+    bool is_shown = sheet && viewing_write_page(&settings->common, sheet, err);
+    page_free(sheet);
+    study_free(saved);
+    return is_shown;
+}
+
 static bool show(const report_settings *settings, const char *directory, error *err)
 {
+    bool is_plain = !settings->has_view && !settings->common.report.shown &&
+                    !viewing_chooses_part(&settings->common);
+    if (settings->of_study || (is_plain && study_exists(directory))) {
+        return show_study(settings, directory, err);
+    }
     profile *loaded = viewing_load(&settings->common, directory, err);
     report *made = loaded ? report_new(loaded, &settings->common.report, err) : NULL;
     bool is_shown = made && viewing_write_report(&settings->common, made, err);
@@ -99,6 +135,11 @@ static char *find_conflict(const report_settings *settings, const text_list *ope
     }
     if (viewing_conflict(&settings->common)) {
         return text_copy(viewing_conflict(&settings->common));
+    }
+    if (settings->of_study && viewing_chooses_part(&settings->common)) {
+        return text_format(
+            "--view %s covers whole runs, so it takes no --run, --rank, --from or --to",
+            settings->of_study->name);
     }
     if (settings->common.report.callers_of && shown != &TREE_VIEW) {
         return text_copy("--callers goes with --view tree");
@@ -153,10 +194,10 @@ int command_report(char *const *words)
 {
     report_settings settings = {.common.wanted = &TEXT_FORMAT};
     text_list operands = {0};
-    options_outcome outcome = options_parse(&SYNTAX, words, &settings, &operands);
-    int status = outcome == OPTIONS_READ    ? run_report(&settings, &operands)
-                 : outcome == OPTIONS_WRONG ? STATUS_USAGE
-                                            : 0;
+    options_outcome parsed = options_parse(&SYNTAX, words, &settings, &operands);
+    int status = parsed == OPTIONS_READ    ? run_report(&settings, &operands)
+                 : parsed == OPTIONS_WRONG ? STATUS_USAGE
+                                           : 0;
     text_list_free(&operands);
     text_list_free(&settings.category_files);
     viewing_free(&settings.common);

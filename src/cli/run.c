@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/record.h"
-#include "cli/record_options.h"
+#include "cli/study_settings.h"
 #include "cli/terminal.h"
 #include "cli/user_categories.h"
 
@@ -17,6 +17,7 @@ static const syntax SYNTAX = {
     .examples = "  loopscope run -- ./app input.txt\n"
                 "  mpirun -n 4 loopscope run -o exp -- ./app\n",
     .options = RECORD_OPTIONS,
+    .inherited = {STUDY_OPTIONS},
     .takes_program = true,
 };
 

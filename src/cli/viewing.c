@@ -76,19 +76,105 @@ bool viewing_add_source_move(void *settings, const char *value, error *err)
     return true;
 }
 
+bool viewing_set_run(void *settings, const char *value, error *err)
+{
+    ((viewing *)settings)->has_run = true;
+    return text_to_unsigned(value, &((viewing *)settings)->run) ||
+           error_set(err, "expected a run's number, from 0");
+}
+
+bool viewing_set_variant(void *settings, const char *value, error *err)
+{
+    (void)err;
+    ((viewing *)settings)->variant = value;
+    return true;
+}
+
 const char *viewing_conflict(const viewing *settings)
 {
+    if (settings->has_run && settings->variant) {
+        return "--run and --variant each choose a run; give one";
+    }
     return settings->to_ns && settings->to_ns <= settings->from_ns
                ? "--to must be later than --from"
                : NULL;
 }
 
+bool viewing_find_variant(const study *saved, const char *name, uint32_t *configuration, error *err)
+{
+    *configuration = name ? study_find(saved, name) : 0;
+    if (*configuration != NO_INDEX) {
+        return true;
+    }
+    text_list names = {0};
+    for (size_t i = 0; i < saved->configurations.count; i++) {
+        text_list_add(&names, saved->configurations.items[i].name);
+    }
+    size_t index = 0;
+    error why = {0};
+    options_choose(name, &names, &index, &why);
+    error_set(err, "%s has no variant '%s'%s%s", saved->directory, name, names.count ? ": " : "",
+              names.count ? why.message : "");
+    error_clear(&why);
+    text_list_free(&names);
+    return false;
+}
+
+study_view_options viewing_study_options(const viewing *settings, uint32_t configuration)
+{
+    return (study_view_options){
+        {&settings->debug_roots, &settings->source_moves, &settings->report.categories},
+        configuration,
+        settings->top};
+}
+
+static char *choose_run(const viewing *settings, const study *saved, error *err)
+{
+    if (settings->has_run) {
+        if (settings->run >= saved->runs.count) {
+            error_set(err, "--run %ju: %s has %zu finished run%s, numbered from 0",
+                      (uintmax_t)settings->run, saved->directory, saved->runs.count,
+                      text_plural(saved->runs.count));
+            return NULL;
+        }
+        return study_run_path(saved, settings->run, "");
+    }
+    uint32_t configuration = 0;
+    run_list numbers = {0};
+    char *path = viewing_find_variant(saved, settings->variant, &configuration, err) &&
+                         study_views_find_runs(saved, configuration, &numbers, err)
+                     ? study_run_path(saved, study_views_median_run(saved, &numbers), "")
+                     : NULL;
+    ARRAY_FREE(&numbers);
+    return path;
+}
+
+static char *find_experiment(const viewing *settings, const char *directory, error *err)
+{
+    if (study_exists(directory)) {
+        study *saved = study_read(directory, err);
+        char *path = saved ? choose_run(settings, saved, err) : NULL;
+        study_free(saved);
+        return path;
+    }
+    if (settings->run || settings->variant) {
+        error_set(err, "--run and --variant choose within a study, and %s is none", directory);
+        return NULL;
+    }
+    return text_copy(directory);
+}
+
 profile *viewing_load(const viewing *settings, const char *directory, error *err)
 {
-    return profile_load(&(profile_options){directory, &settings->debug_roots,
-                                           &settings->source_moves, settings->from_ns,
-                                           settings->to_ns},
-                        err);
+    char *path = find_experiment(settings, directory, err);
+    profile *loaded =
+        path
+            ? profile_load(&(profile_options){path, &settings->debug_roots, &settings->source_moves,
+                                              settings->from_ns, settings->to_ns},
+                           err)
+            : NULL;
+    free(path);
+    return loaded;
 }
 
 static void log_warnings(const profile_warning *warnings, size_t count)

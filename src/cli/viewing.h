@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 #include "render/render.h"
+#include "report/study/study_views.h"
 
 /* The first member of such a command's settings, which the setters below rely on. */
 typedef struct {
@@ -16,10 +17,14 @@ typedef struct {
     text_list source_moves;
     uint64_t from_ns;
     uint64_t to_ns;
+    bool has_run; /* these three are for a study */
+    uint64_t run;
+    const char *variant;
 } viewing;
 
 option_setter viewing_set_format, viewing_set_output, viewing_set_top, viewing_set_ranks;
 option_setter viewing_set_from, viewing_set_to, viewing_add_debug_root, viewing_add_source_move;
+option_setter viewing_set_run, viewing_set_variant;
 
 /* clang-format off */
 #define OUTPUT_OPTIONS                                                                             \
@@ -27,6 +32,8 @@ option_setter viewing_set_from, viewing_set_to, viewing_add_debug_root, viewing_
     {"--output", "-o", "FILE", "Write there instead of to standard output", viewing_set_output}
 
 #define SPAN_OPTIONS                                                                               \
+    {"--run", NULL, "N", "One run of a study, from 0; default: the median", viewing_set_run},      \
+    {"--variant", NULL, "NAME", "Of a study; default: the first", viewing_set_variant},            \
     {"--rank", NULL, "LIST", "Only these ranks, as in 0,4-7", viewing_set_ranks},                  \
     {"--from", NULL, "SECONDS", "Only from this long after the launch", viewing_set_from},         \
     {"--to", NULL, "SECONDS", "Only up to this long after the launch", viewing_set_to}
@@ -38,9 +45,21 @@ option_setter viewing_set_from, viewing_set_to, viewing_add_debug_root, viewing_
      viewing_add_source_move}
 /* clang-format on */
 
+/* Whether they choose one run of a study, or a part of a run. */
+static inline bool viewing_chooses_part(const viewing *settings)
+{
+    return settings->has_run || settings->report.ranks || settings->from_ns || settings->to_ns;
+}
+
 /* Which of these options do not go together, or NULL. */
 const char *viewing_conflict(const viewing *settings);
 
+/* `name` may be NULL for the first. */
+bool viewing_find_variant(const study *saved, const char *name, uint32_t *configuration,
+                          error *err);
+study_view_options viewing_study_options(const viewing *settings, uint32_t configuration);
+
+/* An experiment, or the chosen run of a study. */
 profile *viewing_load(const viewing *settings, const char *directory, error *err);
 
 /* Each opens the file last, so that a failure before it leaves an earlier result alone. Warnings

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/text_pool.h"
 #include "store/stream_reader.h"
+#include "store/study.h"
 
 enum { IDENTITY_LENGTH_LIMIT = 200, COPY_STEP = 1 << 20 };
 
@@ -103,10 +104,14 @@ char *experiment_find_newest(error *err)
     uint64_t newest_ns = 0;
     for (size_t i = 0; i < names.count; i++) {
         marker run;
-        if (marker_read(names.items[i], &run) && run.created_unix_ns >= newest_ns) {
+        study *saved = study_exists(names.items[i]) ? study_read(names.items[i], NULL) : NULL;
+        uint64_t created_ns = saved ? saved->created_unix_ns : 0;
+        if ((saved || marker_read(names.items[i], &run)) &&
+            (saved ? created_ns : run.created_unix_ns) >= newest_ns) {
             newest = names.items[i];
-            newest_ns = run.created_unix_ns;
+            newest_ns = saved ? created_ns : run.created_unix_ns;
         }
+        study_free(saved);
     }
     if (!newest) {
         error_set(err, "there is no experiment in this directory. Name one, or make one with "

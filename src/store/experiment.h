@@ -10,7 +10,7 @@
  * Fails when `directory` is no experiment, or one of a newer format. */
 bool experiment_list_streams(const char *directory, text_list *paths, error *err);
 
-/* The most recently created experiment in the current directory, or NULL. */
+/* The most recently created experiment or study in the current directory, or NULL. */
 char *experiment_find_newest(error *err);
 
 /* Where the copy of a binary, and of its debug file, belongs.

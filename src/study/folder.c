@@ -1,0 +1,173 @@
+#include "study/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "store/marker.h"
+
+/* The marks go last, so that what an interruption leaves can still be replaced. */
+static void remove_contents(const char *directory)
+{
+    static const char *const OURS[] = {"runs",      "builds",      "modules",    "warm-up", "nodes",
+                                       "finishing", "report.html", "experiment", STUDY_FILE};
+    for (size_t i = 0; i < COUNT_OF(OURS); i++) {
+        char *path = text_format("%s/%s", directory, OURS[i]);
+        file_remove_tree(path);
+        free(path);
+    }
+}
+
+void folder_discard(const study *saved)
+{
+    remove_contents(saved->directory);
+    rmdir(saved->directory);
+}
+
+static char *make_dated_directory(study_kind kind, error *err)
+{
+    char date[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+    char *name = text_format("loopscope-%s-%s", STUDY_KIND_NAMES[kind], date);
+    for (unsigned attempt = 2; mkdir(name, 0777) != 0; attempt++) {
+        if (errno != EEXIST) {
+            error_set_errno(err, "cannot make %s; choose another place with -o", name);
+            free(name);
+            return NULL;
+        }
+        free(name);
+        name = text_format("loopscope-%s-%s-%u", STUDY_KIND_NAMES[kind], date, attempt);
+    }
+    return name;
+}
+
+/* Where the file system has no locks, the user is trusted. */
+static bool take_lock(const char *directory, int *lock, error *err)
+{
+    *lock =
+        file_make_directories(directory) ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (*lock < 0) {
+        return error_set_errno(err, "cannot use %s as the study's directory", directory);
+    }
+    return flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           error_set(err, "another loopscope is at work in %s. Wait for it, or choose another -o",
+                     directory);
+}
+
+static bool is_empty(const char *directory)
+{
+    text_list names = {0};
+    bool is_listed = file_list_directory(directory, &names);
+    size_t count = names.count;
+    text_list_free(&names);
+    return is_listed && count == 0;
+}
+
+static study *begin(const study_plan *plan, const char *directory, const char *fingerprint,
+                    error *err)
+{
+    study *saved = study_new(directory, plan->kind);
+    saved->created_unix_ns = clock_now_ns(CLOCK_REALTIME);
+    saved->plan = text_pool_add(&saved->texts, fingerprint);
+    saved->is_weak = plan->is_weak;
+    saved->is_checked = plan->check;
+    saved->has_metric = plan->metric;
+    saved->higher_is_better = plan->higher_is_better;
+    const text_list *command =
+        plan->command.count ? &plan->command : &plan->variants.items[0].command;
+    for (size_t i = 0; i < command->count; i++) {
+        text_list_add(&saved->command, command->items[i]);
+    }
+    if (!study_write(saved, err)) {
+        study_free(saved);
+        return NULL;
+    }
+    return saved;
+}
+
+static bool may_resume(const study_plan *plan, const study *found, const char *fingerprint,
+                       error *err)
+{
+    if (!text_equal(found->plan, fingerprint)) {
+        return error_set(err,
+                         "%s holds a study with other options. Choose another -o, or add "
+                         "--replace",
+                         found->directory);
+    }
+    return !found->is_finished || plan->resume ||
+           error_set(err,
+                     "%s holds this study, finished. See it with 'loopscope report', or add "
+                     "--replace to run it again",
+                     found->directory);
+}
+
+static study *take_over(const study_plan *plan, const char *directory, const char *fingerprint,
+                        error *err)
+{
+    marker run;
+    bool is_experiment = marker_read(directory, &run);
+    study *found = study_exists(directory) ? study_read(directory, err) : NULL;
+    if (plan->replace && (found || is_experiment)) {
+        study_free(found);
+        remove_contents(directory);
+        return begin(plan, directory, fingerprint, err);
+    }
+    if (found && may_resume(plan, found, fingerprint, err)) {
+        return found;
+    }
+    if (is_experiment) {
+        error_set(err, "%s holds an experiment. Choose another -o, or add --replace", directory);
+    } else if (is_empty(directory)) {
+        return begin(plan, directory, fingerprint, err);
+    } else if (!study_exists(directory)) {
+        error_set(err, "%s holds other files, and is no study. Choose another -o", directory);
+    }
+    study_free(found);
+    return NULL;
+}
+
+study *folder_open(const study_plan *plan, int *lock, error *err)
+{
+    *lock = -1;
+    char *directory =
+        plan->directory ? text_copy(plan->directory) : make_dated_directory(plan->kind, err);
+    char *fingerprint = plan_fingerprint(plan);
+    study *saved = directory && take_lock(directory, lock, err)
+                       ? take_over(plan, directory, fingerprint, err)
+                       : NULL;
+    free(fingerprint);
+    free(directory);
+    return saved;
+}
+
+/* A name in modules/ is the identity of its content. Failure only costs space. */
+void folder_share_modules(const study *saved, const char *experiment)
+{
+    char *pool = text_format("%s/modules", saved->directory);
+    char *own = text_format("%s/modules", experiment);
+    char *temporary = text_format("%s/" TEMPORARY_PREFIX "link", own);
+    text_list names = {0};
+    bool is_ready = file_make_directories(pool) && file_list_directory(own, &names);
+    for (size_t i = 0; is_ready && i < names.count; i++) {
+        char *copy = text_format("%s/%s", own, names.items[i]);
+        char *shared = text_format("%s/%s", pool, names.items[i]);
+        if (link(copy, shared) != 0 && errno == EEXIST && link(shared, temporary) == 0) {
+            rename(temporary, copy);
+            unlink(temporary);
+        }
+        free(shared);
+        free(copy);
+    }
+    text_list_free(&names);
+    free(temporary);
+    free(own);
+    free(pool);
+}
