@@ -7,11 +7,14 @@
 static const double FALSE_ALARMS = 0.05;
 /* These are standard deviations of the logarithm of a time. The first is assumed of single runs.
  * The second, which weighs as much as PRIOR_RUNS, keeps a few runs that agree by luck from claiming
- * too much. The third is that of a machine between one series of runs and the next. */
+ * too much. */
 static const double UNKNOWN_NOISE = 0.12;
 static const double PRIOR_NOISE = 0.03;
-static const double DRIFT = 0.06;
 static const double PRIOR_RUNS = 3;
+/* Between one series of runs and the next, a machine that shows any scatter drifts by far more. */
+static const double DRIFT_OVER_SCATTER = 10;
+static const double LEAST_DRIFT = 0.05;
+static const double MOST_DRIFT = 0.10;
 /* A process takes a few milliseconds more or less to start, whatever it does. */
 static const double CLOCK_NOISE_S = 0.003;
 
@@ -121,7 +124,9 @@ judgement statistics_judge(const timings *before, const timings *after, size_t t
         (sides[0].squares + sides[1].squares + PRIOR_RUNS * PRIOR_NOISE * PRIOR_NOISE) / freedom;
     /* The part of the variance that is estimated from the runs, and the part that is not. */
     double estimated = 0;
-    double assumed = took_turns || is_single ? 0 : DRIFT * DRIFT;
+    double scatter = sqrt((sides[0].squares + sides[1].squares) / fmax(freedom - PRIOR_RUNS, 1));
+    double drift = fmin(fmax(DRIFT_OVER_SCATTER * scatter, LEAST_DRIFT), MOST_DRIFT);
+    double assumed = took_turns || is_single ? 0 : drift * drift;
     for (int i = 0; i < 2; i++) {
         if (is_single) {
             assumed += UNKNOWN_NOISE * UNKNOWN_NOISE + sides[i].least_variance;
