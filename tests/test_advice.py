@@ -1,5 +1,6 @@
 """Each piece of advice is raised by a kernel that deserves it, and not by the mended one."""
 import json
+import re
 
 import pytest
 
@@ -19,8 +20,8 @@ def explain(module_work):
     def loops(build, function, source=SOURCE, cpu="haswell"):
         if (build, source) not in libraries:
             libraries[build, source] = name = f"lib{len(libraries)}.so"
-            module_work.build(f"{build} -g -shared -fPIC -nostdlib {source.split('/')[1]} -o {name}",
-                              source)
+            module_work.build(
+                f"{build} -g -shared -fPIC -nostdlib {source.split('/')[1]} -o {name}", source)
         return json.loads(module_work.loopscope(
             "explain", libraries[build, source], "--function", function, "--format", "json",
             "--cpu", "neoverse-v1" if "aarch64" in build else cpu).stdout)["loops"]
@@ -58,6 +59,13 @@ def advice_of(loops):
     ("function-call", (AVX2, "apply"), (AVX2, "triad"), "the function"),
     ("atomics", (AVX2, "count_shared"), (AVX2, "count_own"), None),
     ("dependency-chain", (AVX2 + " -ffast-math", "sum"), (AVX2, "sum_in_parts"), "the sum"),
+    ("strided-access", (AVX2, "shift_field"), (AVX2, "triad"), None),
+    ("strided-access", ("gcc -O3 -march=znver3", "shift_field"),
+     ("clang -Ofast -march=znver3", "reverse"), None),
+    ("branches", (AVX2, "add_positive"), (AVX2 + " -ffast-math", "add_positive"), None),
+    ("unoptimised", ("clang -O0", "triad"), ("clang -O1", "triad"), "triad's loop"),
+    ("unoptimised", ("aarch64-linux-gnu-gcc -gno-record-gcc-switches", "power"),
+     ("clang -O2", "power"), None),
     ("compiler-flags", ("gcc", "triad"), (AVX2, "triad"), "triad's loop"),
     ("compiler-flags", ("clang -O0 -grecord-command-line", "triad"), ("clang -O0", "triad"), None),
 ])
@@ -109,6 +117,60 @@ def test_remedies_suit_the_compiler_and_language(explain):
         explain(fortran[0], "along_row", fortran[1]))["strided-access"]["remedy"]
 
 
+@pytest.mark.parametrize("build, function, code", [
+    ("gcc -O2", "complex_product", "not-vectorised"),
+    ("clang -O2", "complex_product", "not-vectorised"),
+    ("gcc -O2", "root", "not-vectorised"),
+    (AVX2, "round_down", "not-vectorised"),
+    (AVX2, "choose", "not-vectorised"),
+    (AVX2, "choose", "branches"),
+    ("clang -O2", "largest", "scalar-reduction"),
+])
+def test_the_flags_of_a_remedy_vectorise_the_loop(explain, build, function, code):
+    before = explain(build, function)
+    assert not any(loop["vectorised"] for loop in before)
+    flags = re.search(r"[Bb]uild with((?: -[\w=-]+)+)", advice_of(before)[code]["remedy"])[1]
+    after = explain(build + flags.replace("native", "haswell"), function)
+    assert any(loop["vectorised"] for loop in after) and code not in advice_of(after)
+
+
+@pytest.mark.parametrize("build", ["gcc -O2", "clang -O2"])
+def test_a_check_for_nan_is_no_branch_on_the_data(explain, build):
+    assert advice_of(explain(build, "search")) == {}
+    (product,) = explain(build, "complex_product")
+    assert product["elements"] == 1 and "branches" not in advice_of([product])
+
+
+def test_vectors_that_only_feed_scalar_calls_are_no_vector_code(explain):
+    loops = explain("clang -O2", "round_down")
+    assert not any(loop["vectorised"] for loop in loops)
+    assert set(advice_of(loops)) == {"math-call", "not-vectorised"}
+
+
+def test_one_field_of_four_has_a_stride_of_four(explain):
+    (loop,) = explain("gcc -O3 -march=znver3", "shift_field")
+    assert loop["vectorised"] and [stream["stride"] for stream in loop["streams"]] == [4]
+
+
+def test_a_bounds_check_is_named(explain):
+    assert "bounds check" in advice_of(explain(AVX2, "checked"))["not-vectorised"]["evidence"]
+
+
+def test_unoptimised_code_is_not_short_of_registers(explain):
+    assert "spills" not in advice_of(explain("clang -O0", "triad"))
+
+
+def test_a_vector_loop_with_no_line_of_its_statement_takes_its_remainders(explain):
+    assert [loop["line_first"] for loop in explain("clang -O2", "difference")] == [
+        line_of(SOURCE, "difference's loop")] * 2
+
+
+def test_an_object_file_is_refused_with_the_remedy(work):
+    work.build("gcc -O2 -c faults.c -o faults.o", SOURCE)
+    result = work.loopscope("explain", "faults.o", "--function", "triad", status=1)
+    assert "-shared" in result.stderr
+
+
 def test_flags_that_are_not_recorded_are_unknown(explain):
     for build in ("clang -O2", "gcc -O2 -gno-record-gcc-switches"):
         for loop in explain(build, "triad"):
@@ -122,15 +184,26 @@ def test_width_is_judged_against_the_chosen_cpu(explain):
     assert advice_of(explain("gcc -O3", "triad", cpu="nehalem")) == {}
 
 
-def test_a_short_loop_spends_its_time_in_the_remainder(work):
-    work.build("clang -O2 -g short.c -o short", "advice/short.c")
+def advice_of_run(work, *command):
+    run = work.record(*command, rate=1000)
+    return advice_of(json.loads(work.loopscope("explain", run.path, "--format",
+                                               "json").stdout)["loops"])
 
-    def advice_for(length):
-        run = work.record("./short", length)
-        return advice_of(json.loads(work.loopscope("explain", run.path, "--format",
-                                                   "json").stdout)["loops"])
 
-    short = advice_for(31)
-    assert "16 elements" in short["remainder-loop"]["evidence"]
+@pytest.mark.parametrize("build, length, elements", [
+    ("clang -O2", 31, 16),
+    # gcc unrolls the remainder, which then lies in no loop, or in the caller's.
+    ("gcc -O3", 1, 2),
+    ("gcc -O3 -Dnoinline=always_inline -w", 1, 4),
+])
+def test_a_short_loop_spends_its_time_in_the_remainder(work, build, length, elements):
+    work.build(f"{build} -g short.c -o short", "advice/short.c")
+    short = advice_of_run(work, "./short", length)
+    assert f"the {elements} elements" in short["remainder-loop"]["evidence"]
     assert "not-vectorised" not in short
-    assert "remainder-loop" not in advice_for(2048)
+    assert "remainder-loop" not in advice_of_run(work, "./short", 2048)
+
+
+def test_samples_show_that_computed_addresses_miss_the_caches(work):
+    work.build("gcc -O2 -g scattered.c -o scattered", "advice/scattered.c")
+    assert "hash(i)" in advice_of_run(work, "./scattered")["indirect-access"]["evidence"]

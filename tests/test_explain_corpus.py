@@ -40,7 +40,6 @@ COUNTS_VECTORS = {
 }
 OTHER_STREAMS = {
     **GENERAL_REGISTER_AS_VECTOR,
-    r"gcc-avx512-\w+/stencil5": "b[at - 1] and b[at + 1] have pointers from two stack slots",
     r"clang-avx512-\w+/(column|stride5_store|far_apart)":
         "the step of the gather's indexes is loaded from memory, so it is called run-time",
 }

@@ -1,7 +1,5 @@
 #include "analysis/traits.h"
 
-#include <string.h>
-
 #include "analysis/math_functions.h"
 
 static const char *callee_of(const loop_body *body, const body_step *step)
@@ -9,34 +7,53 @@ static const char *callee_of(const loop_body *body, const body_step *step)
     return function_code_callee(body->code, step->index);
 }
 
-static const char *fallback_in(const function_code *code, uint32_t block)
+static bool holds_fallback(const function_code *code, uint32_t block)
 {
     cfg_block span = code->flow.graph.blocks.items[block];
     for (uint32_t i = span.first; i < span.first + span.count; i++) {
-        const char *callee =
-            instruction_is_call(function_code_at(code, i)) ? function_code_callee(code, i) : NULL;
-        if (callee_is_fallback(callee)) {
-            return callee;
+        if (instruction_is_call(function_code_at(code, i)) &&
+            fallback_of(function_code_callee(code, i))) {
+            return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+/* x86-64's `jp` and `jnp`, which only set NaN apart, beside the branch that the source asks for. */
+static bool tests_for_nan(const function_code *code, uint32_t index)
+{
+    operation_source source = function_code_source(code, index);
+    return source.isa == ISA_X86_64 &&
+           (source.code[0] == 0x0f ? (source.code[1] | 1) == 0x8b : (source.code[0] | 1) == 0x7b);
+}
+
+/* Whether a block is just such a test, on the way out of the loop. */
+static bool leaves_unless_nan(const loop_body *body, uint32_t block)
+{
+    const function_flow *flow = &body->code->flow;
+    cfg_block span = flow->graph.blocks.items[block];
+    node_span next = digraph_successors(&flow->graph.edges, block);
+    return span.count == 1 && next.count == 2 && tests_for_nan(body->code, span.first) &&
+           !(loop_forest_holds(&flow->forest, body->loop, next.items[0]) &&
+             loop_forest_holds(&flow->forest, body->loop, next.items[1]));
 }
 
 /* How many of a conditional branch's ways stay in the loop; 0 for any other step, or a guard. */
 static uint32_t count_ways_inside(const loop_body *body, const body_step *step)
 {
     const function_flow *flow = &body->code->flow;
-    if (function_code_at(body->code, step->index)->control != CONTROL_BRANCH) {
+    if (function_code_at(body->code, step->index)->control != CONTROL_BRANCH ||
+        tests_for_nan(body->code, step->index)) {
         return 0;
     }
     node_span next = digraph_successors(&flow->graph.edges, flow->graph.block_of[step->index]);
     uint32_t inside = 0;
     for (uint32_t i = 0; i < next.count; i++) {
         if (loop_forest_holds(&flow->forest, body->loop, next.items[i])) {
-            if (fallback_in(body->code, next.items[i])) {
+            if (holds_fallback(body->code, next.items[i])) {
                 return 0;
             }
-            inside++;
+            inside += !leaves_unless_nan(body, next.items[i]);
         }
     }
     return inside;
@@ -52,9 +69,14 @@ bool step_is_data_branch(const loop_body *body, const body_step *step)
     return step->depends_on_data && step_is_inner_branch(body, step);
 }
 
+bool step_is_exit(const loop_body *body, const body_step *step)
+{
+    return count_ways_inside(body, step) == 1;
+}
+
 bool step_is_data_exit(const loop_body *body, const body_step *step)
 {
-    return step->depends_on_data && count_ways_inside(body, step) == 1;
+    return step->depends_on_data && step_is_exit(body, step);
 }
 
 bool step_is_call(const loop_body *body, const body_step *step)
@@ -65,8 +87,8 @@ bool step_is_call(const loop_body *body, const body_step *step)
 /* A hardware square root shows that the call beside it is only the fallback. */
 static bool is_fallback(const loop_body *body, const char *callee)
 {
-    return callee_is_fallback(callee) &&
-           (!strstr(callee, "sqrt") || body->mix.vector[OPERATION_SQUARE_ROOT].count);
+    fallback_kind kind = fallback_of(callee);
+    return kind && (kind != FALLBACK_ERRNO || body->mix.vector[OPERATION_SQUARE_ROOT].count);
 }
 
 bool step_is_math_call(const loop_body *body, const body_step *step)
@@ -139,14 +161,44 @@ const chain *traits_find_chain(const loop_body *body, chain_kind kind)
 
 bool traits_guards_errno(const loop_body *body)
 {
-    node_span blocks = loop_forest_own_nodes(&body->code->flow.forest, body->loop);
-    for (uint32_t i = 0; body->mix.vector[OPERATION_SQUARE_ROOT].count && i < blocks.count; i++) {
-        const char *callee = fallback_in(body->code, blocks.items[i]);
-        if (callee && strstr(callee, "sqrt")) {
-            return true;
+    return body->mix.vector[OPERATION_SQUARE_ROOT].count && body->fallbacks[FALLBACK_ERRNO];
+}
+
+static bool is_frame_register(register_id id)
+{
+    return id == REGISTER_STACK || id == REGISTER_FRAME || id == REGISTER_NONE;
+}
+
+/* Whether the step takes a register that no earlier step of the iteration has set. */
+static bool inherits_register(const operation *work, const bool *is_set)
+{
+    const address_form *address = &work->access.address;
+    bool inherits = false;
+    if (work->access.loads || work->access.stores) {
+        inherits = (!is_frame_register(address->base) && !is_set[address->base]) ||
+                   (!is_frame_register(address->index) && !is_set[address->index]);
+    }
+    for (uint8_t i = 0; work->kind != OPERATION_CALL && i < work->reads.count; i++) {
+        register_id id = work->reads.items[i];
+        inherits |= id < REGISTER_MASK && !is_frame_register(id) && !is_set[id];
+    }
+    return inherits;
+}
+
+bool traits_looks_unoptimised(const loop_body *body)
+{
+    bool is_set[REGISTER_COUNT] = {0};
+    for (size_t i = 0; i < body->steps.count; i++) {
+        const operation *work = &body->steps.items[i].work;
+        if (inherits_register(work, is_set)) {
+            return false;
+        }
+        for (uint8_t j = 0; j < work->writes.count; j++) {
+            is_set[work->writes.items[j]] = true;
         }
     }
-    return false;
+    return body->mix.spills && body->mix.reloads && !body->shape->has_children &&
+           !body->is_vectorised;
 }
 
 uint32_t traits_element_bytes(const loop_body *body)

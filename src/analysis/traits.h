@@ -11,7 +11,8 @@ typedef bool step_test(const loop_body *body, const body_step *step);
 step_test step_is_inner_branch;
 /* Those of them that depend on loaded data. */
 step_test step_is_data_branch;
-/* A way out of the loop that depends on loaded data. */
+/* A way out of the loop, and one that depends on loaded data. */
+step_test step_is_exit;
 step_test step_is_data_exit;
 step_test step_is_call;
 /* To a scalar function of the maths library. */
@@ -36,6 +37,9 @@ const chain *traits_find_chain(const loop_body *body, chain_kind kind);
 
 /* Whether any path of the loop calls `sqrt` only so that errno is set. */
 bool traits_guards_errno(const loop_body *body);
+
+/* Whether an innermost loop keeps nothing in a register, not even its counter or a pointer. */
+bool traits_looks_unoptimised(const loop_body *body);
 
 /* The size of the numbers that the loop mainly computes with; 0 when unknown. */
 uint32_t traits_element_bytes(const loop_body *body);

@@ -33,7 +33,9 @@ binary *binary_open(const binary_options *options, error *err)
         return NULL;
     }
     if (!elf_file_segment(file, PT_LOAD)) {
-        error_set(err, "%s has no loadable segment: it is damaged, or not yet linked",
+        error_set(err,
+                  "%s has no loadable segment: it is damaged, or not yet linked. Link an object "
+                  "file first: cc -shared -o kernel.so FILE.o (compiled with -fPIC)",
                   options->path);
         elf_file_close(file);
         return NULL;

@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "flow/line_evidence.h"
 
+/* How far apart in their order the versions of one loop are looked for. */
+enum { NEARBY_LOOPS = 8 };
+
 typedef struct {
     const loop_forest *forest;
     line_evidence *all;
@@ -85,6 +88,30 @@ static void trim_to_statement(placer *state, line_evidence *found)
     }
 }
 
+static bool is_body_of(placer *state, const line_evidence *found, const line_evidence *whole)
+{
+    if (!in_same_function(found, whole) || found->library_instance || !whole->is_sure ||
+        found->first <= whole->first || found->last > whole->last) {
+        return false;
+    }
+    source_text_load(&state->text, found->file);
+    return state->text.lines.count ? source_text_loop_at(&state->text, found->first) == whole->first
+                                   : !found->is_sure || found->first == found->last;
+}
+
+/* clang may leave a vector loop only the lines of its body. Its remainder has the statement. */
+static void adopt_statement(placer *state, const function_loop *loops, uint32_t loop)
+{
+    for (uint32_t other = loop > NEARBY_LOOPS ? loop - NEARBY_LOOPS : 0;
+         other <= loop + NEARBY_LOOPS && other < state->forest->count; other++) {
+        if (!loops[loop].has_children && !loops[other].has_children &&
+            loops[other].parent == loops[loop].parent &&
+            is_body_of(state, &state->all[loop], &state->all[other])) {
+            state->all[loop].first = state->all[other].first;
+        }
+    }
+}
+
 /* Loops that one line holds inside each other are different loops, so the key has their level. */
 static void group_versions(const placer *state, function_loop *loops)
 {
@@ -135,6 +162,9 @@ void source_ranges_find(const function_flow *flow, source_finder *sources, funct
         place_statement(&state, loop, inner_statements[loop]);
         trim_to_statement(&state, &state.all[loop]);
         ARRAY_FREE(&state.all[loop].lines);
+    }
+    for (uint32_t loop = 0; loop < flow->forest.count; loop++) {
+        adopt_statement(&state, loops, loop);
     }
     group_versions(&state, loops);
     spread_last_lines(&state, loops);

@@ -25,8 +25,9 @@ static const struct {
     bool covers_callees; /* the remedy saves their time too */
 } RULES[] = {
     {"compiler-flags", advise_on_flags, FOR_LEADERS, true},
+    {"unoptimised", advise_on_unoptimised_code, FOR_LEADERS, false},
     {"math-call", advise_on_math_calls, FOR_LEADERS, true},
-    {"remainder-loop", advise_on_remainder, FOR_ANY, false},
+    {"remainder-loop", advise_on_remainder, FOR_ANY, true},
     {"not-vectorised", advise_on_unused_version, FOR_ANY, false},
     {"atomics", advise_on_atomics, FOR_LEADERS, true},
     {"scalar-reduction", advise_on_reduction, FOR_FULL, false},
@@ -45,7 +46,7 @@ static const struct {
 
 double advice_base_samples(const loop_body *body)
 {
-    return body->samples + traits_census(body, step_is_call).samples;
+    return body->samples + body->stray_samples + traits_census(body, step_is_call).samples;
 }
 
 source_position subject_position(const subject *about, const body_step *step)
@@ -88,7 +89,7 @@ bool subject_resists_vectors(const subject *about)
     }
     return traits_find_chain(body, CHAIN_RECURRENCE) ||
            traits_census(body, step_is_other_call).count ||
-           traits_census(body, step_is_data_exit).count ||
+           traits_census(body, step_is_data_exit).count || body->fallbacks[FALLBACK_GROWTH] ||
            traits_census(body, step_is_atomic).count;
 }
 

@@ -1,5 +1,25 @@
-/* Advice that follows from the recorded compiler flags. */
+/* Advice on how the code was built. */
 #include "analysis/advice/rules.h"
+
+static void ask_for_optimisation(const subject *about, advice *item)
+{
+    item->headline = text_copy("Build with optimisation");
+    item->remedy = text_format("Build with -O3 %s, keep -g, and profile again before you "
+                               "change any code",
+                               about->say.native);
+    item->stake = 1;
+}
+
+bool advise_on_unoptimised_code(const subject *about, advice *item)
+{
+    if (about->built->flags.count || !traits_looks_unoptimised(about->body)) {
+        return false;
+    }
+    ask_for_optimisation(about, item);
+    item->evidence = text_copy("The flags are unknown, but every variable is kept on the stack, "
+                               "even the counter, as compilers do when they do not optimise");
+    return true;
+}
 
 bool advise_on_flags(const subject *about, advice *item)
 {
@@ -9,13 +29,9 @@ bool advise_on_flags(const subject *about, advice *item)
         "-fsanitize= -fprofile-arcs -fprofile-generate -fprofile-instr-generate "
         "--coverage -fcheck=all -fcheck=bounds -fbounds-check -finstrument-functions");
     if (text_equal(level, "-O0") || text_equal(level, "-Og")) {
-        item->headline = text_copy("Build with optimisation");
+        ask_for_optimisation(about, item);
         item->evidence =
             text_format("It was built with %s, so the code is hardly optimised", level);
-        item->remedy = text_format("Build with -O3 %s, keep -g, and profile again before you "
-                                   "change any code",
-                                   about->say.native);
-        item->stake = 1;
     } else if (checks) {
         item->headline = text_format("Build without %s", checks);
         item->evidence = text_format("It was built with %s, which adds checks or counters", checks);

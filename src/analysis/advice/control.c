@@ -8,7 +8,10 @@ bool advise_on_branches(const subject *about, advice *item)
 {
     const loop_body *body = about->body;
     step_census branches = traits_census(body, step_is_data_branch);
-    if (!branches.count || body->shape->has_children) {
+    /* Masked vector code may skip a vector in which no lane is active. */
+    bool is_masked = body->is_vectorised && body->mix.packed_flops == body->mix.flops &&
+                     body->mix.stores.count && body->mix.stores.packed == body->mix.stores.count;
+    if (!branches.count || body->shape->has_children || is_masked) {
         return false;
     }
     item->position = subject_position(about, branches.leading);
@@ -21,6 +24,12 @@ bool advise_on_branches(const subject *about, advice *item)
         text_format("If the outcome varies, compute both values and choose one with %s, storing "
                     "unconditionally; or sort or filter the data first",
                     about->built->language == LANGUAGE_FORTRAN ? "merge()" : "?:");
+    if (*about->say.speculate && body->mix.flops) {
+        text_append(&item->remedy,
+                    ". gcc turns such a choice back into a branch unless you build "
+                    "with -O3%s, which changes no result",
+                    about->say.speculate);
+    }
     item->stake = body->is_vectorised || subject_resists_vectors(about) ? 0.08 : 0.25;
     return true;
 }

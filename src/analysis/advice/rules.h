@@ -18,7 +18,8 @@ typedef struct {
 /* Fills all but `code`, and returns true, if the advice applies. */
 typedef bool advice_rule(const subject *about, advice *item);
 
-advice_rule advise_on_flags, advise_on_remainder, advise_on_unused_version;
+advice_rule advise_on_flags, advise_on_unoptimised_code;
+advice_rule advise_on_remainder, advise_on_unused_version;
 advice_rule advise_on_scalar_code, advise_on_reduction, advise_on_width, advise_on_chain;
 advice_rule advise_on_fma, advise_on_divides, advise_on_math_calls, advise_on_conversions;
 advice_rule advise_on_indirect_access, advise_on_strides, advise_on_spills, advise_on_atomics;

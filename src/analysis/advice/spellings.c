@@ -28,6 +28,9 @@ spellings spellings_for(const toolchain *built, isa_kind isa)
                               ? "-ffast-math -fveclib=ArmPL"
                               : "-O3 -ffast-math, on glibc 2.38 or later";
     }
+    bool may_be_gcc = built->family == COMPILER_GCC || built->family == COMPILER_UNKNOWN;
+    say.speculate = may_be_gcc ? " -fno-trapping-math" : "";
+    say.plain_complex = built->family == COMPILER_GCC ? "-fcx-limited-range" : say.reassociate;
     bool is_fortran = built->language == LANGUAGE_FORTRAN;
     say.simd = is_fortran ? "!$omp simd" : "#pragma omp simd";
     say.independent = is_fortran                        ? NULL

@@ -15,8 +15,10 @@ typedef struct {
     const char *report;      /* say why a loop was not vectorised */
     const char *simd;        /* the directive, without clauses */
     const char *simd_flag;
-    const char *independent; /* how to promise that arrays do not overlap; NULL in Fortran */
-    const char *fast_index;  /* the array index that is contiguous in memory */
+    const char *speculate;     /* with a space before it: allow both sides of a choice; or "" */
+    const char *plain_complex; /* multiply complex numbers without a check for NaN */
+    const char *independent;   /* how to promise that arrays do not overlap; NULL in Fortran */
+    const char *fast_index;    /* the array index that is contiguous in memory */
 } spellings;
 
 spellings spellings_for(const toolchain *built, isa_kind isa);

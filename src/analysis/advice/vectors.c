@@ -44,7 +44,13 @@ static char *list_obstacles(const loop_body *body)
     add_obstacle(&list, traits_census(body, step_is_math_call).count, "a maths call");
     add_obstacle(&list, traits_census(body, step_is_other_call).count, "a function call");
     add_obstacle(&list, traits_census(body, step_is_atomic).count, "an atomic update");
-    add_obstacle(&list, traits_census(body, step_is_data_exit).count, "an early exit");
+    bool exits_on_data = traits_census(body, step_is_data_exit).count;
+    add_obstacle(&list, exits_on_data, "an early exit");
+    add_obstacle(&list,
+                 !exits_on_data && body->unroll == 1 && traits_census(body, step_is_exit).count > 1,
+                 "a second way out of the loop (such as a bounds check)");
+    add_obstacle(&list, body->fallbacks[FALLBACK_GROWTH],
+                 "push_back (resize first and assign by index)");
     add_obstacle(&list, traits_count_streams(body, STREAM_INDIRECT), "indirect access");
     add_obstacle(&list, gaps, "access that is not contiguous");
     add_obstacle(&list, traits_census(body, step_is_data_branch).count, "a branch on the data");
@@ -76,13 +82,43 @@ static void explain_recurrence(const subject *about, const chain *cycle, advice 
     item->stake = is_limit ? 0.3 : BLOCKED_STAKE;
 }
 
+static bool step_rounds(const loop_body *body, const body_step *step)
+{
+    (void)body;
+    return step->work.kind == OPERATION_OTHER_ARITHMETIC && step->work.is_float;
+}
+
+/* What to build with, as a new string. */
+static char *list_vector_flags(const subject *about)
+{
+    const loop_body *body = about->body;
+    bool may_trap = (body->mix.flops && traits_census(body, step_is_data_branch).count) ||
+                    traits_census(body, step_rounds).count;
+    char *flags = text_format("-O3 %s%s", about->say.native, may_trap ? about->say.speculate : "");
+    if (traits_guards_errno(body)) {
+        text_append(&flags, " %s", about->say.no_errno);
+    }
+    if (body->fallbacks[FALLBACK_COMPLEX]) {
+        text_append(&flags, " %s", about->say.plain_complex);
+    }
+    return flags;
+}
+
 static void suggest_vectorising(const subject *about, const char *flags, advice *item)
 {
     const spellings *say = &about->say;
-    if (flags || !about->built->flags.count) {
-        text_append(&item->evidence, flags ? ": %s" : "%s", flags ? flags : "");
-        text_append(&item->remedy, "Build with -O3 %s%s. If it stays scalar and the", say->native,
+    if (about->body->fallbacks[FALLBACK_COMPLEX]) {
+        text_append(&item->evidence, ", since each complex product is checked for NaN");
+        item->changes_rounding = true;
+    } else if (flags) {
+        text_append(&item->evidence, ": %s", flags);
+    }
+    if (flags || !about->built->flags.count || about->body->fallbacks[FALLBACK_COMPLEX] ||
+        traits_census(about->body, step_rounds).count) {
+        char *wanted = list_vector_flags(about);
+        text_append(&item->remedy, "Build with %s%s. If it stays scalar and the", wanted,
                     flags && strstr(flags, "no-") ? " and without that flag" : "");
+        free(wanted);
     } else {
         text_append(&item->remedy, "If the");
     }
@@ -115,9 +151,10 @@ bool advise_on_scalar_code(const subject *about, advice *item)
     if (obstacles) {
         text_append(&item->evidence, ". In the way: %s%s%s", obstacles, flags ? "; and " : "",
                     flags ? flags : "");
-        item->remedy =
-            text_format("Remove %s first, then build with -O3 %s",
-                        flags || strchr(obstacles, ',') ? "those" : "that", about->say.native);
+        char *wanted = list_vector_flags(about);
+        item->remedy = text_format("Remove %s first, then build with %s",
+                                   flags || strchr(obstacles, ',') ? "those" : "that", wanted);
+        free(wanted);
         item->stake = BLOCKED_STAKE;
         item->is_blocked = true;
     } else {
@@ -158,10 +195,15 @@ bool advise_on_reduction(const subject *about, advice *item)
     if (cycle->passes_memory) {
         item->remedy = text_format("Keep the %s in a local variable. ", noun);
     }
-    text_append(&item->remedy,
-                "Put `%s reduction(%s:NAME)` on the loop and build with %s, or build "
-                "with %s",
-                about->say.simd, symbol, about->say.simd_flag, about->say.reassociate);
+    if (cycle->is_extremum && about->built->family == COMPILER_CLANG) {
+        /* It ignores the directive for these. */
+        text_append(&item->remedy, "If no value is NaN, build with %s", about->say.reassociate);
+    } else {
+        text_append(&item->remedy,
+                    "Put `%s reduction(%s:NAME)`%s on the loop and build with %s, or build with %s",
+                    about->say.simd, symbol, cycle->is_extremum ? ", or `min`," : "",
+                    about->say.simd_flag, about->say.reassociate);
+    }
     item->changes_rounding = !cycle->is_extremum;
     bool is_blocked =
         subject_resists_vectors(about) || traits_census(body, step_is_math_call).count;

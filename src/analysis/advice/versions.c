@@ -16,28 +16,6 @@ static double samples_of_versions(const subject *about, const loop_body *main)
     return samples;
 }
 
-/* gcc unrolls a short remainder completely, so that it becomes part of the loop around. Returns
- * the samples of that loop's scalar arithmetic on the lines of `main`, with its set-up. */
-static double samples_of_unrolled_remainder(const loop_body *outer, const loop_body *main)
-{
-    const function_loop *shape = main->shape;
-    index_list own = {0};
-    function_code_list_own(outer->code, outer->loop, &own);
-    double samples = 0;
-    bool computes = false;
-    for (size_t i = 0; shape->file && i < own.count; i++) {
-        source_position at = function_code_place(outer->code, own.items[i]).position;
-        if (text_equal(at.file, shape->file) && at.line >= shape->line_first &&
-            at.line <= shape->line_last) {
-            operation work = function_code_operation(outer->code, own.items[i]);
-            samples += outer->code->times[own.items[i]].samples;
-            computes |= work.flops && !work.is_packed;
-        }
-    }
-    ARRAY_FREE(&own);
-    return computes ? samples : 0;
-}
-
 static bool describe_remainder(const subject *about, const loop_body *main, double outside,
                                double all, advice *item)
 {
@@ -60,7 +38,7 @@ static bool describe_remainder(const subject *about, const loop_body *main, doub
         text_append(&item->remedy, ". The vector version has no samples at all, which also happens "
                                    "when the arrays overlap");
     }
-    item->stake = 0.6 * outside / about->body->samples;
+    item->stake = 0.6 * outside / advice_base_samples(about->body);
     free(unit);
     return true;
 }
@@ -72,16 +50,19 @@ bool advise_on_remainder(const subject *about, advice *item)
         return describe_remainder(about, about->main, body->samples,
                                   samples_of_versions(about, about->main), item);
     }
+    if (body->stray_samples > 0) {
+        return describe_remainder(about, body, body->stray_samples,
+                                  body->stray_samples + samples_of_versions(about, body), item);
+    }
+    /* gcc unrolls a short remainder completely, so that it becomes part of a loop around. */
     const reviewed_function *function = about->loop->function;
-    for (size_t i = body->loop + 1; i < body->code->flow.forest.loops[body->loop].end; i++) {
+    uint32_t end = body->code->flow.forest.loops[body->loop].end;
+    for (size_t i = body->loop + 1; body->samples >= ENOUGH_SAMPLES && i < end; i++) {
         const loop_body *child = &function->bodies[i];
-        if (child->shape->parent == body->loop && child->main_version == i &&
-            child->is_vectorised && !child->shape->has_children) {
-            double outside = samples_of_unrolled_remainder(body, child);
-            if (describe_remainder(about, child, outside,
-                                   outside + samples_of_versions(about, child), item)) {
-                return true;
-            }
+        double outside = loop_body_unrolled_remainder(child, body->loop);
+        if (describe_remainder(about, child, outside, outside + samples_of_versions(about, child),
+                               item)) {
+            return true;
         }
     }
     return false;

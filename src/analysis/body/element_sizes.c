@@ -26,6 +26,9 @@ static bool is_small_move(const operation *work)
 static void seed(const loop_body *body, uint32_t step, uint8_t *sizes)
 {
     const operation *work = &body->steps.items[step].work;
+    if (work->kind == OPERATION_CALL) {
+        return;
+    }
     if (work->from_bytes) {
         sizes[input_of(step)] = work->from_bytes;
         sizes[output_of(body, step)] = work->to_bytes;

@@ -76,7 +76,7 @@ static double weigh_block(const function_code *code, uint32_t block, double imag
     for (uint32_t i = span.first; i < span.first + span.count; i++) {
         weight += code->times[i].samples + code->times[i].callee_samples + imagined - toll;
         if (instruction_is_call(function_code_at(code, i)) &&
-            callee_is_fallback(function_code_callee(code, i))) {
+            fallback_of(function_code_callee(code, i))) {
             weight -= IMAGINED_SAMPLES;
         }
     }

@@ -47,6 +47,27 @@ static bool is_traceable(register_id id)
     return id < REGISTER_STACK || id == REGISTER_NONE;
 }
 
+/* False unless one register was spilled there. A constant is refused, since the slot may be a
+ * variable that a callee has set through its address. */
+static bool value_in_slot(inquiry *self, trace_point slot, unsigned depth, guess *result)
+{
+    if (!slot.place.is_memory || slot.place.form.base != REGISTER_STACK ||
+        slot.place.form.index != REGISTER_NONE) {
+        return false;
+    }
+    definition_list found = {0};
+    bool is_known = tracer_definitions(&self->code->definitions, slot, &found) && found.count == 1;
+    if (is_known) {
+        const definition *spill = &found.items[0];
+        register_id id = spill->work.source.form.base;
+        is_known = spill->work.kind == EFFECT_ASSIGN && operand_is_register(&spill->work.source) &&
+                   is_traceable(id);
+        *result = is_known ? value_before(self, spill->index, id, depth + 1) : *result;
+    }
+    ARRAY_FREE(&found);
+    return is_known && !is_constant(*result);
+}
+
 static guess work_out(inquiry *self, uint32_t index, register_id id, unsigned depth)
 {
     operation work = function_code_operation(self->code, index);
@@ -59,6 +80,12 @@ static guess work_out(inquiry *self, uint32_t index, register_id id, unsigned de
         }
     }
     const formula *rule = &work.formulas[0];
+    guess reloaded = result;
+    if (work.formula_count && rule->destination == id && rule->base == REGISTER_MEMORY &&
+        work.kind == OPERATION_MOVE &&
+        value_in_slot(self, (trace_point){{work.access.address, true}, index}, depth, &reloaded)) {
+        return reloaded;
+    }
     if (!work.formula_count || rule->destination != id || !is_traceable(rule->base) ||
         !is_traceable(rule->index) || !is_traceable(rule->factor)) {
         return result;
@@ -242,6 +269,24 @@ static register_use find_use(const loop_body *body)
     return use;
 }
 
+static void find_slots(inquiry *self, const loop_body *body, invariants *found)
+{
+    unsigned tried = 0;
+    for (size_t i = 0; i < body->steps.count && tried < MOST_SLOTS; i++) {
+        const body_step *step = &body->steps.items[i];
+        const memory_access *access = &step->work.access;
+        if (!access->loads || step->work.is_vector || access->address.base != REGISTER_STACK) {
+            continue;
+        }
+        tried++;
+        guess value = {0};
+        if (value_in_slot(self, (trace_point){{access->address, true}, step->index}, 0, &value)) {
+            found->slots[found->slot_count++] =
+                (slot_value){access->address.offset, {value.bits[0], value.bits[1]}};
+        }
+    }
+}
+
 invariants invariants_find(function_code *code, const loop_body *body)
 {
     register_use use = find_use(body);
@@ -260,6 +305,9 @@ invariants invariants_find(function_code *code, const loop_body *body)
         for (unsigned trial = 0; trial < TRIALS; trial++) {
             found.values[id][trial] = value.bits[trial];
         }
+    }
+    if (!body->shape->has_children && !(use.changed & register_bit(REGISTER_STACK))) {
+        find_slots(&self, body, &found);
     }
     found.has_frame_pointer =
         (use.bases & register_bit(REGISTER_FRAME)) && is_frame_pointer(code, first);

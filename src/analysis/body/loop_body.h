@@ -106,6 +106,15 @@ typedef enum {
     ROLE_COUNT,
 } loop_role;
 
+/* A call that is the way out for a rare case. */
+typedef enum {
+    FALLBACK_NONE,
+    FALLBACK_ERRNO,   /* to `sqrt`, for a negative argument */
+    FALLBACK_COMPLEX, /* to redo a complex product that gave NaN */
+    FALLBACK_GROWTH,  /* to enlarge a full std::vector */
+    FALLBACK_COUNT,
+} fallback_kind;
+
 typedef struct {
     const function_code *code;
     uint32_t loop;
@@ -116,7 +125,8 @@ typedef struct {
     ARRAY(stream) streams;
     ARRAY(chain) chains;
     instruction_mix mix;
-    vector_use use;  /* of all paths, as the loop table has it */
+    uint32_t fallbacks[FALLBACK_COUNT]; /* the calls of each kind, on all paths */
+    vector_use use;                     /* of all paths, as the loop table has it */
     bool is_decoded; /* false if most of its instructions are unknown: then only `use` holds */
     bool is_vectorised;
     bool has_unit_counter;
@@ -127,7 +137,11 @@ typedef struct {
     /* versions_assign() sets these. */
     loop_role role;
     uint32_t main_version; /* a loop of the same function */
+    double stray_samples;  /* those of its unrolled remainder, if that is in no loop */
 } loop_body;
+
+/* With fewer samples outside its loops, a function is not searched for unrolled remainders. */
+enum { LEAST_STRAY_SAMPLES = 20 };
 
 loop_body loop_body_study(function_code *code, uint32_t loop);
 void loop_body_free(loop_body *body);
@@ -155,8 +169,11 @@ static inline bool stream_kind_has_gaps(stream_kind kind)
     return kind > STREAM_UNIT;
 }
 
-/* Whether a call is the compiler's way out for a rare case, such as the one to `sqrt` that only
- * sets errno. */
-bool callee_is_fallback(const char *symbol);
+/* FALLBACK_NONE for an ordinary callee, or NULL. */
+fallback_kind fallback_of(const char *symbol);
+
+/* The samples of `around`, a loop or NO_INDEX for the code outside all loops, that belong to a
+ * remainder of the vector loop which the compiler unrolled completely, and to its set-up. */
+double loop_body_unrolled_remainder(const loop_body *body, uint32_t around);
 
 #endif

@@ -1,5 +1,6 @@
 /* Counts a path's instructions, and judges whether it is vector code. */
 #include "analysis/body/passes.h"
+#include "analysis/traits.h"
 
 /* An in-order sum of packed products has half its FLOPs packed. */
 static const double VECTORISED_FLOP_SHARE = 0.3;
@@ -82,6 +83,10 @@ void mix_count(loop_body *body)
     /* With all its arithmetic packed, it works for several iterations of an outer loop. */
     body->is_vectorised &=
         (mix->flops && mix->packed_flops == mix->flops) || !takes_single_elements(body);
+    /* Whole vectors may be loaded only to be taken apart for a scalar call. */
+    body->is_vectorised &= mix->flops || !traits_census(body, step_is_math_call).count;
+    /* Each complex product is checked by itself, so a vector holds just its two parts. */
+    body->is_vectorised &= !body->fallbacks[FALLBACK_COMPLEX];
     if (!body->is_decoded) {
         body->is_vectorised = body->use.widest_bits > 0;
     }

@@ -18,7 +18,7 @@ void unroll_find(loop_body *body);
 /* By step, as a new array: the size of the elements that it loads or stores, or 0 if unknown. */
 uint8_t *element_sizes_find(const loop_body *body);
 
-/* At most this many of the bytes that these loads read are used in one iteration. */
+/* At most this many of the bytes that these accesses move are used in one iteration. */
 uint64_t consumption_of(const loop_body *body, const body_step *const *loads, size_t count,
                         uint32_t element_bytes);
 

@@ -169,6 +169,10 @@ static void run_trial(machine *self, const invariants *fixed, sighting *sighting
                                                         : scramble(self->seed, id);
         self->registers[id] = (value){.bits = id == REGISTER_NONE ? 0 : bits, .maker = NO_INDEX};
     }
+    for (uint32_t i = 0; i < fixed->slot_count; i++) {
+        store(self, self->registers[REGISTER_STACK].bits + fixed->slots[i].offset,
+              (value){.bits = fixed->slots[i].values[self->seed], .maker = NO_INDEX});
+    }
     for (self->round = 0; self->round < ROUNDS; self->round++) {
         uint64_t before[REGISTER_NONE];
         for (register_id id = 0; id != REGISTER_NONE; id++) {

@@ -140,11 +140,12 @@ static void measure_stride(const loop_body *body, const body_step *const *member
     uint64_t used = count_covered(&extents, step);
     uint64_t repeats =
         used == step && step % longest == 0 ? step / longest : count_repeats(&extents, step);
-    if (element && longest > element && step % element == 0 && flow->store_bytes == 0) {
-        uint64_t consumed = consumption_of(body, members, count, element);
-        if (consumed < used && consumed % element == 0) {
-            used = consumed;
-            repeats = common_divisor(consumed / element, step / element);
+    if (element && longest > element && step % element == 0) {
+        uint64_t touched = consumption_of(body, members, count, element);
+        if (touched < used && touched % element == 0) {
+            /* As much stored as loaded is an update in place. */
+            used = touched == 2 * (uint64_t)flow->store_bytes ? touched / 2 : touched;
+            repeats = common_divisor(used / element, step / element);
         }
     }
     flow->used_bytes = (uint32_t)used;

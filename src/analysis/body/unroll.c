@@ -138,6 +138,8 @@ void unroll_find(loop_body *body)
         weigh_operators(body, &found);
     }
     weigh_chases(body, &found);
+    uint32_t complex_products = body->fallbacks[FALLBACK_COMPLEX];
+    narrow(&found, (multiple){complex_products, complex_products});
     if (!body->mix.packed_bits && found.copies) {
         weigh_scattered_stores(body, &found);
     }

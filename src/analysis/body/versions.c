@@ -157,7 +157,10 @@ static bool is_better_main(const loop_body *a, const loop_body *b)
     if (a->is_vectorised != b->is_vectorised) {
         return a->is_vectorised;
     }
-    return is_wider(a, b) || (!is_wider(b, a) && a->samples > b->samples);
+    if (is_wider(a, b) || is_wider(b, a)) {
+        return is_wider(a, b);
+    }
+    return a->samples != b->samples ? a->samples > b->samples : !b->mix.flops && a->mix.flops;
 }
 
 /* A vector loop that only moves or masks its data does not show how large an element is. The
@@ -173,6 +176,21 @@ static void learn_elements(loop_body *bodies, size_t count, const uint32_t *grou
                 advance / unit > bodies[j].elements && advance / unit <= UINT16_MAX) {
                 bodies[j].elements = (uint32_t)(advance / unit);
             }
+        }
+    }
+}
+
+static void find_stray_samples(loop_body *bodies, size_t count)
+{
+    const function_code *code = bodies[0].code;
+    double outside = 0;
+    for (size_t i = 0; i < code->flow.graph.code.count; i++) {
+        bool is_outside = code->flow.forest.innermost[code->flow.graph.block_of[i]] == NO_INDEX;
+        outside += is_outside ? code->times[i].samples : 0;
+    }
+    for (size_t i = 0; outside >= LEAST_STRAY_SAMPLES && i < count; i++) {
+        if (bodies[i].shape->parent == NO_INDEX) {
+            bodies[i].stray_samples = loop_body_unrolled_remainder(&bodies[i], NO_INDEX);
         }
     }
 }
@@ -193,6 +211,7 @@ void versions_assign(loop_body *bodies, size_t count)
             bodies[i].role = role_beside(bodies, count, group, i);
         }
     }
+    find_stray_samples(bodies, count);
     free(main_of);
     free(group);
 }

@@ -28,8 +28,10 @@ static loop_list choose_shown(const selection *chosen, const explanation_options
     loop_list shown = {0};
     for (size_t i = 0; i < chosen->loops.count && shown.count < most; i++) {
         const chosen_loop *loop = &chosen->loops.items[i];
-        bool is_slight = is_usual && shown.count &&
-                         loop->sums.self_s < LEAST_SHOWN_SHARE * chosen->whole->base_s;
+        bool is_slight =
+            is_usual && shown.count &&
+            loop->sums.self_s + loop->review->body->stray_samples / chosen->whole->rate_hz <
+                LEAST_SHOWN_SHARE * chosen->whole->base_s;
         if (shows_all || chosen->is_filtered || (!is_slight && !chosen_loop_is_waiting(loop))) {
             ARRAY_PUSH(&shown, loop);
         }

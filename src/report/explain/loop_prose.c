@@ -42,6 +42,10 @@ static char *describe_time(const selection *chosen, const chosen_loop *loop)
     if (loop->sums.total_s > 1.05 * loop->sums.self_s) {
         text_append(&text, "; %.1f%% with what it holds and calls", columns_total_pct(&row).real);
     }
+    if (loop->review->body->stray_samples > 0) {
+        text_append(&text, "; %.2f s more in its set-up and unrolled remainder",
+                    loop->review->body->stray_samples / chosen->whole->rate_hz);
+    }
     return text;
 }
 

@@ -67,6 +67,7 @@ static bool is_same_action(const prospect_action *a, const prospect_action *b)
     const source_position *here = &a->item->position;
     const source_position *there = &b->item->position;
     return text_equal(a->item->code, "compiler-flags") ||
+           text_equal(a->item->code, "unoptimised") ||
            (here->file && text_equal(here->file, there->file) && here->line == there->line);
 }
 
@@ -79,8 +80,11 @@ static int compare_actions(const void *left, const void *right)
 static void choose_actions(const selection *chosen, prospects *outlook)
 {
     ARRAY(prospect_action) all = {0};
-    for (size_t i = 0; i < chosen->loops.count && i < PROSPECT_LOOPS; i++) {
+    for (size_t i = 0; i < chosen->loops.count; i++) {
         const chosen_loop *loop = &chosen->loops.items[i];
+        if (i >= PROSPECT_LOOPS && loop->review->body->stray_samples == 0) {
+            continue;
+        }
         double base_s = advice_base_samples(loop->review->body) / chosen->whole->rate_hz;
         for (size_t j = 0; j < loop->review->advice.count; j++) {
             const advice *item = &loop->review->advice.items[j];

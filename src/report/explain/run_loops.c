@@ -124,14 +124,60 @@ static bool check_found(const chooser *self, const bool *is_found, error *err)
     return true;
 }
 
-static void give_times(const profile *loaded, const selection *chosen)
+/* Keyed by site, in the known functions. */
+static tally_rows tally_sites(const profile *loaded, const group *whole)
 {
     tally_keys keys = tally_keys_new(loaded, loaded->sites.count);
     for (size_t i = 0; i < loaded->frames.count; i++) {
         uint32_t site = loaded->frames.items[i].site;
-        keys.of_frame[i] = loaded->sites.items[site].loop == NO_INDEX ? NO_INDEX : site;
+        bool has_code = loaded->modules.items[loaded->sites.items[site].module].code;
+        keys.of_frame[i] = has_code ? site : NO_INDEX;
     }
-    tally_rows rows = tally_with_totals(loaded, keys, chosen->whole);
+    return tally_with_totals(loaded, keys, whole);
+}
+
+/* A vector loop that is too short to run at all has its samples in the unrolled remainder, outside
+ * every loop. So the unsampled loops of a function with many such samples are reviewed too. */
+static void choose_unsampled(const chooser *self, tally_rows sites, tally_rows sampled,
+                             bool *is_found)
+{
+    const profile *loaded = self->inputs->loaded;
+    uint64_t *outside = memory_new(loaded->functions.count, sizeof *outside);
+    bool *is_sampled = memory_new(loaded->loops.count, sizeof *is_sampled);
+    for (size_t i = 0; i < sites.count; i++) {
+        const profile_site *site = &loaded->sites.items[sites.items[i].key];
+        outside[site->function] += site->loop == NO_INDEX ? sites.items[i].samples : 0;
+    }
+    for (size_t i = 0; i < sampled.count; i++) {
+        is_sampled[sampled.items[i].key] = true;
+    }
+    for (uint32_t i = 0; i < loaded->loops.count; i++) {
+        const profile_loop *loop = &loaded->loops.items[i];
+        tally_row sums = {.key = i};
+        if (!is_sampled[i] && outside[loop->function] >= LEAST_STRAY_SAMPLES && loop->shape->file &&
+            loop->shape->parent == NO_INDEX && !loop->shape->has_children &&
+            (is_wanted(self, &sums, is_found) || !self->chosen->is_filtered)) {
+            choose(self, &sums);
+        }
+    }
+    free(is_sampled);
+    free(outside);
+}
+
+static void drop_idle_loops(selection *chosen, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < chosen->loops.count; i++) {
+        if (chosen->is_filtered ||
+            chosen->loops.items[i].review->body->stray_samples >= LEAST_STRAY_SAMPLES) {
+            chosen->loops.items[kept++] = chosen->loops.items[i];
+        }
+    }
+    chosen->loops.count = kept;
+}
+
+static void give_times(const profile *loaded, const selection *chosen, tally_rows rows)
+{
     for (size_t i = 0; i < rows.count; i++) {
         const tally_row *row = &rows.items[i];
         const profile_site *site = &loaded->sites.items[row->key];
@@ -146,7 +192,6 @@ static void give_times(const profile *loaded, const selection *chosen)
             function->code->times[index].callee_samples += below_s * chosen->whole->rate_hz;
         }
     }
-    ARRAY_FREE(&rows);
 }
 
 /* That of the recorder with the most samples, when the nodes differ. */
@@ -178,11 +223,16 @@ bool selection_of_run(const view_inputs *inputs, const group *whole,
             choose(&self, &rows.items[i]);
         }
     }
+    tally_rows sites = tally_sites(inputs->loaded, whole);
+    size_t sampled = chosen->loops.count;
+    choose_unsampled(&self, sites, rows, is_found);
     bool is_complete = check_found(&self, is_found, err);
     if (is_complete) {
-        give_times(inputs->loaded, chosen);
+        give_times(inputs->loaded, chosen, sites);
         review_run(chosen->batch);
+        drop_idle_loops(chosen, sampled);
     }
+    ARRAY_FREE(&sites);
     free(is_found);
     ARRAY_FREE(&rows);
     free(self.users_s);

@@ -1,5 +1,6 @@
 /* For each piece of advice, a kernel that deserves it and one that does not. The flags that a test
  * builds them with are part of the fault or of its mending. */
+#include <complex.h>
 #include <math.h>
 
 enum { SIDE = 512 };
@@ -198,4 +199,84 @@ double follow(const struct link *item)
         total += item->value;
     }
     return total;
+}
+
+void complex_product(double complex *restrict a, const double complex *restrict b, long n)
+{
+    for (long i = 0; i < n; i++) {
+        a[i] *= b[i];
+    }
+}
+
+long search(const double *a, double wanted, long n)
+{
+    for (long i = 0; i < n; i++) {
+        if (a[i] == wanted) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+void add_positive(double *restrict a, const double *restrict b, long n)
+{
+    for (long i = 0; i < n; i++) {
+        if (b[i] > 0) {
+            a[i] += b[i];
+        }
+    }
+}
+
+void choose(double *restrict a, const double *restrict b, long n)
+{
+    for (long i = 0; i < n; i++) {
+        a[i] = b[i] > 1 ? 2 * b[i] + 1 : a[i] * b[i] - 3;
+    }
+}
+
+void round_down(double *a, long n)
+{
+    for (long i = 0; i < n; i++) {
+        a[i] = floor(a[i]);
+    }
+}
+
+double largest(const double *a, long n)
+{
+    double most = 0;
+    for (long i = 0; i < n; i++) {
+        most = a[i] > most ? a[i] : most;
+    }
+    return most;
+}
+
+void shift_field(double (*records)[4], double by, long n)
+{
+    for (long i = 0; i < n; i++) {
+        records[i][0] += by;
+    }
+}
+
+void reverse(double *restrict a, const double *restrict b, int n)
+{
+    for (int i = 0; i < n; i++) {
+        a[i] = 2 * b[n - 1 - i];
+    }
+}
+
+void checked(double *restrict a, const double *restrict b, long size, long n)
+{
+    for (long i = 0; i < n; i++) {
+        if (i == size) {
+            __builtin_trap();
+        }
+        a[i] = 2 * b[i];
+    }
+}
+
+void difference(float *restrict a, const float *restrict b, long n)
+{
+    for (long i = 0; i < n; i++) { /* difference's loop */
+        a[i] = b[i + 1] - b[i];
+    }
 }
