@@ -41,7 +41,7 @@ add_module(profile ls_store ls_machine ls_flow)
 add_module(analysis ls_flow ls_machine Threads::Threads)
 add_module(report ls_profile ls_analysis)
 add_module(render ls_report PkgConfig::JANSSON)
-add_module(study ls_profile ls_analysis)
+add_module(study ls_collect ls_profile ls_analysis)
 add_module(cli ls_collect ls_render ls_study PkgConfig::YAML)
 
 # Optional, and loaded only when --event needs it.

@@ -1,5 +1,7 @@
 """What the tests of studies share."""
 import json
+import time
+from pathlib import Path
 
 AMDAHL = "studies/amdahl.c"
 
@@ -28,3 +30,17 @@ def logging_script(work, body=""):
 def calls(work):
     path = work.dir / "calls.log"
     return path.read_text().splitlines() if path.exists() else []
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_alive(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False

@@ -9,7 +9,7 @@ from mpi import BOTH
 from studies import AMDAHL, as_json, build_amdahl, calls, logging_script, warning_codes
 
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-QUICK = ("--rate", 2000, "--warmup", 0)
+QUICK = ("--rate", 2000, "--warmup", 0, "--env", "OMP_WAIT_POLICY=passive")
 
 
 def loops_of(result):
@@ -19,7 +19,7 @@ def loops_of(result):
 def test_a_serial_third_is_fitted(work):
     build_amdahl(work)
     result = as_json(work, "scale", "--threads", "1,2", *QUICK,
-                     "--", "./amdahl", "wall", 0.3, 0.6, 0, 0)
+                     "--", "./amdahl", "wall", 0.4, 0.8, 0, 0)
     assert result["serial_fraction"] == pytest.approx(1 / 3, abs=0.06)
     one, two = result["runs"]
     assert (one["threads"], one["ranks"], one["speedup"], one["efficiency"]) == (1, 1, 1, 1)
@@ -47,13 +47,14 @@ def test_each_loop_gets_its_own_efficiency_and_cause(work, compiler):
 
 def test_weak_scaling_expects_a_constant_time(work):
     build_amdahl(work)
-    script = work.write("weak", '#!/bin/sh\nexec ./amdahl $1 0.$2 0.$(($2 * 3)) 0 0\n', 0o755)
+    script = work.write(
+        "weak", '#!/bin/sh\nexec ./amdahl $1 $(($2 * 2))e-1 $(($2 * 6))e-1 0 0\n', 0o755)
     study = ("scale", "--weak", "--threads", "1,2", *QUICK)
     by_wall = as_json(work, *study, "--", script, "wall", "{threads}")
     assert [run["efficiency"] for run in by_wall["runs"]] == pytest.approx([1, 0.8], abs=0.05)
     assert by_wall["runs"][1]["speedup"] == pytest.approx(1.6, abs=0.1)
     assert by_wall["serial_fraction"] == pytest.approx(0.25, abs=0.08)
-    loops = loops_of(as_json(work, *study, "--", script, "cpu", "{threads}"))
+    loops = loops_of(as_json(work, *study, "--repeat", 1, "--", script, "cpu", "{threads}"))
     assert only(loops, function="shared_part")["efficiency"][1] == pytest.approx(1, abs=0.12)
     assert only(loops, function="serial_part")["efficiency"][1] == pytest.approx(0.5, abs=0.12)
 
@@ -65,7 +66,8 @@ def test_ranks_scale_under_a_launcher(work, mpi):
                      "--bind", "compact", "--launcher", shlex.join(mpi.launcher) + " -n {ranks}",
                      "--", "./amdahl", "cpu", 0.5, 0.6, 0, 0)
     assert [(run["ranks"], run["threads"]) for run in result["runs"]] == [(1, 1), (2, 1)]
-    assert (result["rows"][0]["function"], result["rows"][0]["cause"]) == ("serial_part", "serial")
+    first = loops_of(result)[0]
+    assert (first["function"], first["cause"]) == ("serial_part", "serial")
     assert only(loops_of(result), function="shared_part")[
         "efficiency"][1] == pytest.approx(1, abs=0.12)
     threads = as_json(work, "report", "study", "--run", 1, "--view", "threads")["groups"][0]["rows"]
@@ -114,6 +116,5 @@ def test_a_point_that_fails_leaves_the_others(work):
     (["--threads", "1-1000", "--repeat", "11"], "at most 10000")])
 def test_wrong_usage_runs_nothing(work, arguments, message):
     assert message in work.loopscope(
-        "scale", *arguments, "--", logging_script(work),
-        status=2).stderr
+        "scale", *arguments, "--", logging_script(work), status=2).stderr
     assert os.listdir(work.dir) == ["app"]

@@ -3,27 +3,11 @@ import json
 import os
 import shutil
 import signal
-import time
-from pathlib import Path
 
 import pytest
 
 from harness import ROOT, only
-from studies import as_json, build_amdahl, calls, logging_script, warning_codes
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_alive(pid):
-    try:
-        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return False
+from studies import as_json, build_amdahl, calls, is_alive, logging_script, wait_for, warning_codes
 
 
 def test_stability_finds_the_slow_run(work):
@@ -48,21 +32,22 @@ def test_stability_finds_the_slow_run(work):
 
 def test_a_crash_and_a_hang_are_recorded_and_the_study_goes_on(work):
     app = logging_script(work, 'case $count in 1) exit 7;; 2) kill -ABRT $$;; '
-                         '3) trap "" TERM; sleep 600 & echo $! >child; wait;; esac; echo fine')
-    work.loopscope("record", "--repeat", 4, "--warmup", 0, "--timeout", 2, "-o", "study", "--", app,
+                         '3) trap "" TERM; setsid sleep 600 & echo $! >child; wait;; esac; '
+                         'echo fine')
+    work.loopscope("record", "--repeat", 4, "--warmup", 0, "--timeout", 4, "-o", "study", "--", app,
                    status=7)
     view = as_json(work, "report", "study")
     notes = [run["note"] for run in view["log"]]
     assert "status 7" in notes[0] and "signal 6" in notes[1] and "timed out" in notes[2]
     assert view["wall"]["runs"] == 1 and "failed-runs" in warning_codes(view)
     assert (work.dir / "study/runs/3.stdout").read_text() == "fine\n"
-    wait_for(lambda: not is_alive((work.dir / "child").read_text().strip()))
+    assert not is_alive((work.dir / "child").read_text().strip())
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_killed_study_resumes_without_repeating_finished_runs(work, how):
     app = logging_script(
-        work, '[ $count != 4 ] || { echo $$ >pid.new; mv pid.new pid; exec sleep 600; }')
+        work, '[ $count != 4 ] || { setsid sleep 600 & echo $! >new; mv new pid; wait; }')
     command = ["loopscope", "record", "--repeat", 4, "-o", "study", "--", app]
     with work.start(*command) as process:
         wait_for((work.dir / "pid").exists)
@@ -72,7 +57,9 @@ def test_a_killed_study_resumes_without_repeating_finished_runs(work, how):
     wait_for(lambda: not is_alive((work.dir / "pid").read_text().strip()))
     assert "unfinished" in warning_codes(as_json(work, "report", "study"))
     assert "other options" in work.run(*command, "more", status=125).stderr
-    assert "resuming" in work.run(*command).stderr
+    os.utime(work.dir / app)
+    messages = work.run(*command).stderr
+    assert "resuming" in messages and "./app has changed" in messages
     assert len(calls(work)) == 6
     view = as_json(work, "report", "study")
     assert view["wall"]["runs"] == 4 and view["finished"]
@@ -93,6 +80,54 @@ def test_a_directory_is_replaced_only_when_it_is_ours_and_asked_for(work):
     (work.dir / "out/study.json").unlink()
     assert "other files" in work.loopscope(*study, "--replace", "--", app, status=125).stderr
     assert notes.read_text() == "mine" and (work.dir / "out/runs/0").exists()
+
+
+def files_in(directory):
+    return {str(path.relative_to(directory)) for path in directory.rglob("*") if path.is_file()}
+
+
+def test_replacing_keeps_the_files_of_the_user_in_every_folder(work):
+    study = ["record", "--warmup", 0, "--replace", "-o", "out", "--repeat"]
+    work.loopscope(*study, 3, "--", "true")
+    own = {"runs/notes.txt", "runs/0/report.html", "runs/2/nodes/hosts", "modules/solver.f90",
+           "builds/0000/app", "nodes/list", "report.html"}
+    for name in own:
+        work.run("sh", "-c", 'mkdir -p "$(dirname "$0")" && echo mine >"$0"', f"out/{name}")
+    work.loopscope(*study, 1, "--", "true")
+    assert as_json(work, "report", "out")["wall"]["runs"] == 1
+    left = files_in(work.dir / "out")
+    assert own <= left and not any(name.startswith("runs/1") for name in left)
+    work.loopscope(*study, 1, "--", "./absent", status=127)
+    assert "out/builds" in work.loopscope(
+        "tune", "--replace", "-o", "out", "--build", "true", "--", "{build}/a", status=1).stderr
+    assert files_in(work.dir / "out") == left
+
+
+@pytest.mark.parametrize("name", ["runs", "warm-up", "study.json"])
+def test_an_experiment_with_a_file_in_the_way_is_not_replaced(work, name):
+    work.loopscope("record", "-o", "out", "--", "true")
+    work.write(f"out/{name}", "mine")
+    before = files_in(work.dir / "out")
+    assert name in work.loopscope("record", "--repeat", 1, "--replace", "-o", "out", "--", "true",
+                                  status=125).stderr
+    assert files_in(work.dir / "out") == before
+
+
+def test_a_run_whose_recording_is_cut_short_has_no_time(work):
+    """As on a full disk. The recorder is the program's sibling."""
+    app = logging_script(work, '[ $count = 1 ] || exit 0; sleep 0.2; '
+                         'for pid in $(cat /proc/$PPID/task/$PPID/children); do '
+                         '[ $pid = $$ ] || kill -KILL $pid; done')
+    work.loopscope("record", "--repeat", 2, "--warmup", 0, "-o", "study", "--", app, status=1)
+    assert [(run["status"], run["wall_s"] is None) for run in as_json(work, "report")["log"]] == [
+        ("run-failed", True), ("ok", False)]
+
+
+@pytest.mark.parametrize("options, output", [([], None), (["--repeat", 1], "out/runs/0.stdout")])
+def test_variables_reach_a_rank_whose_launcher_passes_none_on(work, options, output):
+    result = work.loopscope("record", *options, "-o", "out", "--launcher", "env -u A", "--env",
+                            "A=b 'c'=d", "--", "printenv", "A")
+    assert ((work.dir / output).read_text() if output else result.stdout) == "b 'c'=d\n"
 
 
 def test_a_missing_program_leaves_nothing(work):
@@ -145,6 +180,13 @@ def test_a_file_gives_options_and_variants(work, encode):
     assert as_json(work, "compare", f"{study}@small", f"{study}@large")["wall"]["after_runs"] == 2
 
 
+def test_a_key_with_nothing_in_it_adds_nothing(work):
+    work.write("s.yaml", "warmup: 0\nenv:\nvariants:\n  a: {args: ~, env: null}\n  b:\n"
+               "  c: {args: '~'}\n")
+    work.loopscope("record", "--config", "s.yaml", "--", logging_script(work))
+    assert calls(work) == ["", "", "~"]
+
+
 def test_the_command_line_prevails_over_the_file(work):
     work.write("s.yaml", "threads: [1, 2]\nrepeat: 3\nwarmup: 0\ncommand: [false]\nenv: [A=file]\n")
     work.loopscope("scale", "--threads", 2, "--config", "s.yaml", "--repeat", 1, "--env",
@@ -172,6 +214,8 @@ def test_variants_with_counts_are_the_points_of_one_curve(work):
     ("variants:\n - args: a\n", "line 2: this variant has no 'name'"),
     ("variants:\n - name: a\n - name: a\n", "line 3: two variants are named 'a'"),
     ("variants: &a [*a]\n", "line 1: a variant takes keys"),
+    ("output: ~\n", "line 1: 'output' needs a value"),
+    ("variants:\n - &a {name: a}\n - <<: *a\n", "line 3: merging with <<"),
     ("- threads\n", "line 1: expected lines of 'key: value'"),
     ("a: 1\n---\nb: 2\n", "line 2: a second document"),
     pytest.param("[" * 500000, "more than 16 deep", id="deep"),
@@ -203,6 +247,7 @@ def test_a_study_of_format_1_gives_its_figures(work, kept):
     (lambda text: text.replace('"loopscope_study": 1', '"loopscope_study": 2'), "newer format"),
     (lambda text: text.replace('"configuration": 1', '"configuration": 9'), "damaged"),
     (lambda text: text.replace('"best": null', '"best": 9'), "damaged"),
+    (lambda text: text.replace('"command": [', '"command": [1, '), "damaged"),
     (lambda text: "[]", "damaged")])
 def test_a_damaged_study_is_refused(work, kept, spoil, message):
     kept.write_text(spoil(kept.read_text()))

@@ -184,6 +184,12 @@ static const option *find_option(const syntax *rules, const char *name, error *e
     return entry;
 }
 
+/* A value such as '--param x=1' is none. */
+static bool is_long_option(const char *word)
+{
+    return text_starts_with(word, "--") && word[strcspn(word, " =")] != ' ';
+}
+
 /* Takes one option, with its value, from the front of `*words`. */
 static bool take_option(const syntax *rules, char *const **words, void *settings, text_list *given,
                         error *err)
@@ -193,7 +199,7 @@ static bool take_option(const syntax *rules, char *const **words, void *settings
     char *name = text_copy_span(word, length);
     const option *entry = find_option(rules, name, err);
     const char *value = word[length] ? word + length + 1 : NULL;
-    if (entry && entry->value && !value && **words && !text_starts_with(**words, "--")) {
+    if (entry && entry->value && !value && **words && !is_long_option(**words)) {
         value = *(*words)++;
     }
     bool is_taken = false;

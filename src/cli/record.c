@@ -77,9 +77,6 @@ static int end_like(int wait_status)
 static recording_result record_and_close(recording_options *options,
                                          void (*before_closing)(const char *directory))
 {
-    if (options->launcher.count) {
-        record_options_pass_on(options);
-    }
     error err = {0};
     recording_result result = recording_run(options, &err);
     if (result.failure_status) {
@@ -108,17 +105,22 @@ static int record_study(const syntax *rules, study_settings *settings, study_sho
     return studying_run(settings, showing);
 }
 
-static bool prepare_single_run(const syntax *rules, const study_settings *settings)
+static bool prepare_single_run(const syntax *rules, study_settings *settings)
 {
     if (text_list_contains(&settings->given, "--timeout") || settings->plan.resume ||
         text_list_contains(&settings->given, "--warmup")) {
         options_complain(rules, "--timeout, --warmup and --resume go with --repeat");
         return false;
     }
+    /* Not every launcher passes variables on to other nodes, so each rank sets them again. */
+    if (settings->record.launcher.count) {
+        record_options_pass_on(&settings->record);
+    }
     for (size_t i = 0; i < settings->plan.environment.count; i++) {
         const char *variable = settings->plan.environment.items[i];
         char *name = text_copy_span(variable, strcspn(variable, "="));
         setenv(name, variable + strlen(name) + 1, 1);
+        text_list_take(&settings->record.rank_command, text_format("--env=%s", variable));
         free(name);
     }
     return true;

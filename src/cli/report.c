@@ -90,12 +90,6 @@ static const syntax SYNTAX = {
 
 static bool show_study(const report_settings *settings, const char *directory, error *err)
 {
-    if (!study_exists(directory)) {
-        return error_set(err,
-                         "--view %s shows a study, and %s is none. Make one with 'loopscope record "
-                         "--repeat', 'scale' or 'tune'",
-                         settings->of_study->name, directory);
-    }
     study *saved = study_read(directory, err);
     uint32_t configuration = 0;
     page *sheet = NULL;
@@ -114,8 +108,14 @@ static bool show(const report_settings *settings, const char *directory, error *
 {
     bool is_plain = !settings->has_view && !settings->common.report.shown &&
                     !viewing_chooses_part(&settings->common);
-    if (settings->of_study || (is_plain && study_exists(directory))) {
+    if ((settings->of_study || is_plain) && study_exists(directory)) {
         return show_study(settings, directory, err);
+    }
+    if (settings->of_study) {
+        return error_set(err,
+                         "--view %s shows a study, and %s is none. Make one with 'loopscope record "
+                         "--repeat', 'scale' or 'tune'",
+                         settings->of_study->name, directory);
     }
     profile *loaded = viewing_load(&settings->common, directory, err);
     report *made = loaded ? report_new(loaded, &settings->common.report, err) : NULL;

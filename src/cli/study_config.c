@@ -60,7 +60,7 @@ static const char *read_text(config *self, const char *key, const yaml_node_t *n
 /* A list, or one string that is split as a shell would, with nothing expanded. */
 static bool read_words(config *self, const char *key, yaml_node_t *node, text_list *words)
 {
-    if (node->type != YAML_SEQUENCE_NODE) {
+    if (node->type != YAML_SEQUENCE_NODE && !yaml_is_null(node)) {
         const char *line = read_text(self, key, node);
         return line && (shell_split(line, words) ||
                         yaml_file_fail(&self->file, node, "a quote is left open in '%s'", key));
@@ -144,7 +144,7 @@ static bool read_variant(config *self, const char *name, yaml_node_t *node)
                                        "environment", "threads", "ranks", "compiler",  "flags"};
     study_plan *plan = &self->settings->plan;
     bool is_mapping = node->type == YAML_MAPPING_NODE;
-    if (!is_mapping && !(name && text_equal(yaml_text(node), ""))) {
+    if (!is_mapping && !(name && yaml_is_null(node))) {
         return yaml_file_fail(&self->file, node,
                               "a variant takes keys such as 'name', 'args' and 'env'");
     }
@@ -182,7 +182,7 @@ static bool read_variants(config *self, yaml_node_t *node)
 static bool apply(config *self, const option *entry, const yaml_node_t *node, const char *value)
 {
     const char *key = entry->name + 2;
-    if (entry->value && !*value) {
+    if (entry->value && (!*value || yaml_is_null(node))) {
         return yaml_file_fail(&self->file, node, "'%s' needs a value", key);
     }
     if (!entry->value) {

@@ -139,10 +139,13 @@ int studying_run(study_settings *settings, study_showing showing)
     int status = 0;
     int interruption = work.interruption;
     if (interruption) {
-        log_line("interrupted. To go on, give the same command with -o %s", work.saved->directory);
+        char *path = shell_quote(work.saved->directory);
+        log_line("interrupted. To go on, give the same command with -o %s%s", path,
+                 plan->replace ? ", and without --replace" : "");
+        free(path);
     } else if (work.fault.message) {
         log_line("%s", work.fault.message);
-        if (work.launch_status) {
+        if (work.launch_status && work.saved) {
             folder_discard(work.saved);
         }
         status = plan->kind != STUDY_REPEAT ? STATUS_FAILURE

@@ -40,7 +40,15 @@ static bool check_shape(const yaml_file *file, yaml_parser_t *parser, const char
         }
         type = event.type;
         size_t line = event.start_mark.line + 1;
+        bool is_merge = type == YAML_SCALAR_EVENT && event.data.scalar.plain_implicit &&
+                        text_equal((const char *)event.data.scalar.value, "<<");
         yaml_event_delete(&event);
+        if (is_merge) {
+            return error_set(file->err,
+                             "%s line %zu: merging with << is not supported; what variants share "
+                             "goes at the top level",
+                             file->path, line);
+        }
         depth += type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
         depth -= type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT;
         documents += type == YAML_DOCUMENT_START_EVENT;
@@ -100,6 +108,13 @@ const char *yaml_text(const yaml_node_t *node)
     return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
 }
 
+bool yaml_is_null(const yaml_node_t *node)
+{
+    const char *text = yaml_text(node);
+    return text && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           (!*text || text_equal(text, "~") || text_equal(text, "null"));
+}
+
 size_t yaml_count(const yaml_node_t *node)
 {
     switch (node->type) {
@@ -108,7 +123,7 @@ size_t yaml_count(const yaml_node_t *node)
     case YAML_MAPPING_NODE:
         return (size_t)(node->data.mapping.pairs.top - node->data.mapping.pairs.start);
     default:
-        return 1;
+        return !yaml_is_null(node);
     }
 }
 

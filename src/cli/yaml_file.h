@@ -23,7 +23,10 @@ yaml_file_fail(const yaml_file *file, const yaml_node_t *node, const char *patte
 /* NULL for any node but a scalar. */
 const char *yaml_text(const yaml_node_t *node);
 
-/* The members of a mapping or a list. Any other node is a list of itself. */
+/* Nothing, `~` or `null`, without quotes. */
+bool yaml_is_null(const yaml_node_t *node);
+
+/* The members of a mapping or a list. Null has none, and any other node is a list of itself. */
 size_t yaml_count(const yaml_node_t *node);
 yaml_node_t *yaml_value(yaml_file *file, yaml_node_t *node, size_t index);
 /* Of a mapping. */

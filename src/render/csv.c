@@ -1,4 +1,5 @@
 /* RFC 4180, with an empty field for an unknown value. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -9,9 +10,11 @@
 static void write_text(FILE *file, const char *text)
 {
     char *printable = unicode_printable(text);
-    /* A spreadsheet would run these as a formula, quoted or not. */
-    char first = printable[strspn(printable, " ")];
-    bool is_formula = first && strchr("=+-@", first);
+    /* A spreadsheet would run these as a formula, quoted or not. Compiler flags can call nothing,
+     * and scripts need them as they are. */
+    const char *first = printable + strspn(printable, " ");
+    bool is_flags = *first == '-' && isalpha((unsigned char)first[1]) && !strpbrk(first, "(|!");
+    bool is_formula = *first && strchr("=+-@", *first) && !is_flags;
     bool needs_quotes = is_formula || strpbrk(printable, ",;\"");
     fputs(is_formula ? "\"'" : needs_quotes ? "\"" : "", file);
     for (const char *c = printable; *c; c++) {

@@ -1,6 +1,7 @@
 #include "render/text_table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -35,6 +36,12 @@ static size_t fair_width(const column *field)
     return is_name(field) ? widths[field->style] : SIZE_MAX;
 }
 
+/* What rounds to zero has no sign. */
+static char *format_real(double real, int decimals)
+{
+    return text_format("%.*f", decimals, fabs(real) < 0.5 * pow(10, -decimals) ? 0 : real);
+}
+
 static char *format_cell(const column *field, cell value)
 {
     switch (value.kind) {
@@ -43,7 +50,7 @@ static char *format_cell(const column *field, cell value)
     case CELL_INTEGER:
         return text_format("%" PRId64, value.integer);
     case CELL_REAL:
-        return text_format("%.*f", field->style == STYLE_SECONDS ? 2 : 1, value.real);
+        return format_real(value.real, field->style == STYLE_SECONDS ? 2 : 1);
     case CELL_FLAG:
         return text_copy(value.flag ? "yes" : "no");
     default:

@@ -42,6 +42,11 @@ char *study_run_path(const study *saved, size_t run, const char *suffix)
     return text_format("%s/runs/%zu%s", saved->directory, run, suffix);
 }
 
+char *study_build_path(const study *saved, size_t configuration, const char *suffix)
+{
+    return text_format("%s/builds/%04zu%s", saved->directory, configuration, suffix);
+}
+
 uint32_t study_find(const study *saved, const char *name)
 {
     uint32_t found = text_equal(name, "best") ? saved->best : NO_INDEX;

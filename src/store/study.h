@@ -35,6 +35,7 @@ typedef struct {
     const char *compiler;
     const char *flags;
     const char *code; /* a hash of what was built; NULL until then */
+    double build_s;   /* how long that took; 0 until then */
     outcome status;
     const char *note;
 } study_configuration;
@@ -79,6 +80,10 @@ void study_free(study *saved);
 
 /* A new string: the experiment of a run, followed by `suffix`, such as ".stdout". */
 char *study_run_path(const study *saved, size_t run, const char *suffix);
+
+/* Likewise the directory of a configuration's build. All have one length, which keeps the path from
+ * moving the code. */
+char *study_build_path(const study *saved, size_t configuration, const char *suffix);
 
 /* The configuration of that name or, failing that, the first of that variant; or NO_INDEX. */
 uint32_t study_find(const study *saved, const char *name);

@@ -25,11 +25,12 @@ static json_t *real_value(double real)
 
 static json_t *configuration_value(const study_configuration *own)
 {
-    return json_pack("{so,so,sI,sI,so,so,so,ss,so}", "name", text_value(own->name), "variant",
+    return json_pack("{so,so,sI,sI,so,so,so,so,ss,so}", "name", text_value(own->name), "variant",
                      text_value(own->variant), "threads", (json_int_t)own->threads, "ranks",
                      (json_int_t)own->ranks, "compiler", text_value(own->compiler), "flags",
-                     text_value(own->flags), "code", text_value(own->code), "status",
-                     OUTCOME_NAMES[own->status], "note", text_value(own->note));
+                     text_value(own->flags), "code", text_value(own->code), "build_s",
+                     real_value(own->build_s), "status", OUTCOME_NAMES[own->status], "note",
+                     text_value(own->note));
 }
 
 static json_t *run_value(const study_run *run)
@@ -120,6 +121,7 @@ static bool read_configuration(study *saved, const json_t *object)
                                .compiler = read_text(saved, object, "compiler"),
                                .flags = read_text(saved, object, "flags"),
                                .code = read_text(saved, object, "code"),
+                               .build_s = fmax(read_positive(object, "build_s"), 0),
                                .note = read_text(saved, object, "note")};
     uint32_t status = 0;
     bool is_sound = own.name && read_below(object, "threads", MOST_PARALLEL, &own.threads) &&
@@ -161,7 +163,7 @@ static bool read_list(study *saved, const json_t *root, const char *key,
 
 static bool read_word(study *saved, const json_t *word)
 {
-    text_list_add(&saved->command, json_string_value(word));
+    text_list_add(&saved->command, json_is_string(word) ? json_string_value(word) : "");
     return json_is_string(word);
 }
 

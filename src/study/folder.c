@@ -11,22 +11,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "store/marker.h"
-
-/* The marks go last, so that what an interruption leaves can still be replaced. */
-static void remove_contents(const char *directory)
-{
-    static const char *const OURS[] = {"runs",      "builds",      "modules",    "warm-up", "nodes",
-                                       "finishing", "report.html", "experiment", STUDY_FILE};
-    for (size_t i = 0; i < COUNT_OF(OURS); i++) {
-        char *path = text_format("%s/%s", directory, OURS[i]);
-        file_remove_tree(path);
-        free(path);
-    }
-}
+#include "study/removal.h"
 
 void folder_discard(const study *saved)
 {
-    remove_contents(saved->directory);
+    removal_of_study(saved);
     rmdir(saved->directory);
 }
 
@@ -109,16 +98,49 @@ static bool may_resume(const study_plan *plan, const study *found, const char *f
                      found->directory);
 }
 
+/* A folder in which the new study would write is the user's, unless the old one made it. */
+static bool has_room(const study_plan *plan, const char *directory, const study *found, error *err)
+{
+    bool builds_anew = plan->kind == STUDY_TUNE && !(found && found->kind == STUDY_TUNE);
+    const char *const names[] = {found ? NULL : "runs", found ? NULL : "warm-up",
+                                 found ? NULL : STUDY_FILE, builds_anew ? "builds" : NULL};
+    text_list present = {0};
+    file_list_directory(directory, &present);
+    bool is_free = true;
+    for (size_t i = 0; is_free && i < COUNT_OF(names); i++) {
+        is_free = !names[i] || !text_list_contains(&present, names[i]) ||
+                  error_set(err,
+                            "%s/%s is not loopscope's, and is in the study's way. Move it, or "
+                            "choose another -o",
+                            directory, names[i]);
+    }
+    text_list_free(&present);
+    return is_free;
+}
+
+static bool clear(const study_plan *plan, const char *directory, const study *found, error *err)
+{
+    if (!has_room(plan, directory, found, err)) {
+        return false;
+    }
+    if (found) {
+        removal_of_study(found);
+    } else {
+        removal_of_experiment(directory);
+    }
+    return true;
+}
+
 static study *take_over(const study_plan *plan, const char *directory, const char *fingerprint,
                         error *err)
 {
     marker run;
     bool is_experiment = marker_read(directory, &run);
-    study *found = study_exists(directory) ? study_read(directory, err) : NULL;
+    study *found = !is_experiment && study_exists(directory) ? study_read(directory, err) : NULL;
     if (plan->replace && (found || is_experiment)) {
+        bool is_clear = clear(plan, directory, found, err);
         study_free(found);
-        remove_contents(directory);
-        return begin(plan, directory, fingerprint, err);
+        return is_clear ? begin(plan, directory, fingerprint, err) : NULL;
     }
     if (found && may_resume(plan, found, fingerprint, err)) {
         return found;

@@ -1,5 +1,5 @@
-/* A build or a run: a process group whose output goes to files, and which a timeout or a signal to
- * us ends as a whole. */
+/* A build or a run: a process group whose output goes to files. A timeout, a signal to us or our
+ * death ends it with all its descendants. */
 #ifndef LOOPSCOPE_STUDY_JOB_H
 #define LOOPSCOPE_STUDY_JOB_H
 
@@ -23,8 +23,8 @@ typedef struct {
     int interruption; /* the signal that asked us to stop, or 0 */
 } job_result;
 
-/* False when it could not be started. */
-bool job_run(const job_options *options, job_result *result, error *err);
+/* False when it could not be started. No process that may outlive us keeps `lock` open. */
+bool job_run(const job_options *options, int lock, job_result *result, error *err);
 
 /* How it ended, such as "exited with status 1", as a new string. */
 char *job_describe_end(const job_result *result, uint64_t timeout_ns);

@@ -61,7 +61,7 @@ char *plan_fingerprint(const study_plan *plan);
 /* Whether the launcher, a command or a variable holds the placeholder, such as "{ranks}". */
 bool plan_mentions(const study_plan *plan, const char *placeholder);
 
-/* Whether the text is a NAME=VALUE that `env` takes for one. */
+/* Whether the text is a NAME=VALUE. */
 bool plan_is_variable(const char *text);
 
 /* How one configuration is run, with its placeholders filled in. */

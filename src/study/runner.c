@@ -10,17 +10,56 @@
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/unicode.h"
+#include "collect/supervisor.h"
 #include "profile/group.h"
 #include "store/marker.h"
 #include "study/folder.h"
+#include "study/removal.h"
 
 /* As `loopscope record` and `env` have them. */
 enum { FIRST_LAUNCH_STATUS = 125, LAST_LAUNCH_STATUS = 127 };
 
+/* What every run starts with, where the plan alone tells; else NULL. */
+static const char *first_word(const study_plan *plan)
+{
+    const text_list *words = plan->launcher.count ? &plan->launcher : &plan->command;
+    bool is_known = !plan->variants.count && !strchr(words->items[0], '{');
+    for (size_t i = 0; i < plan->environment.count; i++) {
+        is_known &= !text_starts_with(plan->environment.items[i], "PATH=");
+    }
+    return is_known ? words->items[0] : NULL;
+}
+
+/* Before anything is replaced. */
+static bool can_start(runner *self)
+{
+    const char *name = first_word(self->plan);
+    if (name && !shell_can_run(name)) {
+        self->launch_status = supervisor_explain_exec(name, &self->fault);
+    }
+    return !self->launch_status;
+}
+
+static void warn_of_new_program(const runner *self)
+{
+    const text_list *command = &self->plan->command;
+    char *path = command->count ? shell_find_program(command->items[0]) : NULL;
+    struct stat status;
+    if (path && stat(path, &status) == 0 &&
+        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec >
+            self->saved->created_unix_ns) {
+        log_line(
+            "warning: %s has changed since the study began, so its runs may be of two programs. "
+            "--replace starts again",
+            path);
+    }
+    free(path);
+}
+
 bool runner_open(runner *self, const study_plan *plan)
 {
-    *self = (runner){.plan = plan, .last_saved_ns = clock_now_ns(CLOCK_MONOTONIC)};
-    self->saved = folder_open(plan, &self->lock, &self->fault);
+    *self = (runner){.plan = plan, .lock = -1, .last_saved_ns = clock_now_ns(CLOCK_MONOTONIC)};
+    self->saved = can_start(self) ? folder_open(plan, &self->lock, &self->fault) : NULL;
     if (!self->saved) {
         return false;
     }
@@ -28,6 +67,7 @@ bool runner_open(runner *self, const study_plan *plan)
     if (done) {
         runner_say(self, "resuming %s after %zu run%s", self->saved->directory, done,
                    text_plural(done));
+        warn_of_new_program(self);
     } else {
         runner_say(self, "writing the study to %s", self->saved->directory);
     }
@@ -88,13 +128,12 @@ uint32_t runner_configure(runner *self, const study_configuration *wanted)
 bool runner_do_job(runner *self, const job_options *options, job_result *result)
 {
     *result = (job_result){0};
-    if (!runner_has_stopped(self) && job_run(options, result, &self->fault)) {
+    if (!runner_has_stopped(self) && job_run(options, self->lock, result, &self->fault)) {
         self->interruption = result->interruption;
     }
     return !runner_has_stopped(self);
 }
 
-/* Not every launcher passes variables on to other nodes, so `env` takes them there. */
 static text_list compose_command(const study_plan *plan, const run_setup *setup, const char *path)
 {
     text_list words = {0};
@@ -102,13 +141,15 @@ static text_list compose_command(const study_plan *plan, const run_setup *setup,
         text_list_add(&words, plan->record_command.items[i]);
     }
     text_list_take(&words, text_format("--output=%s", path));
+    /* A folder that holds a user's files as well is still there. */
+    text_list_add(&words, "--replace");
     if (setup->launcher.count) {
         char *launcher = shell_join(setup->launcher.items, setup->launcher.count);
-        char *variables = shell_join(setup->environment.items, setup->environment.count);
-        text_list_take(&words, text_format("--launcher=%s%s%s", launcher,
-                                           setup->environment.count ? " env " : "", variables));
-        free(variables);
+        text_list_take(&words, text_format("--launcher=%s", launcher));
         free(launcher);
+    }
+    for (size_t i = 0; i < setup->environment.count; i++) {
+        text_list_take(&words, text_format("--env=%s", setup->environment.items[i]));
     }
     text_list_add(&words, "--");
     for (size_t i = 0; i < setup->command.count; i++) {
@@ -143,10 +184,10 @@ static bool record_to(runner *self, const char *folder, const char *name, const 
     char *errors = text_format("%s.stderr", path);
     text_list command = compose_command(self->plan, setup, path);
     file_make_directories(parent);
-    file_remove_tree(path);
-    if (runner_do_job(
-            self, &(job_options){&command, &setup->environment, output, errors, true, timeout_ns},
-            result)) {
+    removal_of_run(path);
+    if (runner_do_job(self,
+                      &(job_options){&command, &(text_list){0}, output, errors, true, timeout_ns},
+                      result)) {
         check_launch(self, path, errors, result);
     }
     text_list_free(&command);
@@ -169,9 +210,7 @@ void runner_warm_up(runner *self, const run_setup *setup, uint64_t timeout_ns)
             break;
         }
     }
-    char *path = text_format("%s/warm-up", self->saved->directory);
-    file_remove_tree(path);
-    free(path);
+    removal_of_warm_up(self->saved->directory);
     self->saved->is_warm = true;
     runner_save(self);
 }
@@ -186,10 +225,16 @@ static void read_wall_time(runner *self, const char *path, study_run *run)
         run->wall_s = whole.groups.count ? whole.groups.items[0].wall_s : NAN;
         grouping_free(&whole);
     }
-    if (run->status == OUTCOME_OK && !(run->wall_s > 0)) {
+    const char *fault = !loaded ? err.message : run->wall_s > 0 ? NULL : "recorded nothing";
+    for (size_t i = 0; loaded && i < loaded->recorders.count; i++) {
+        if (!loaded->recorders.items[i].has_ended) {
+            fault = "was recorded only in part, as on a full disk";
+            run->wall_s = NAN;
+        }
+    }
+    if (run->status == OUTCOME_OK && fault) {
         run->status = OUTCOME_RUN_FAILED;
-        run->note =
-            text_pool_add(&self->saved->texts, loaded ? "nothing was recorded" : err.message);
+        run->note = text_pool_add(&self->saved->texts, fault);
     }
     profile_free(loaded);
     error_clear(&err);

@@ -95,12 +95,13 @@ void conduct_sweep(runner *self)
     /* With the most cores, a strong study's last point tends to be its quickest. */
     bool is_strong = plan->kind == STUDY_SCALE && !plan->is_weak;
     runner_warm_up(self, &points.items[is_strong ? points.count - 1 : 0].setup, plan->timeout_ns);
-    for (size_t i = 0; i < self->planned_runs && !runner_has_stopped(self); i++) {
-        const sweep_point *point = &points.items[i % points.count];
-        runner_run(self, &(run_request){.configuration = point->configuration,
-                                        .setup = &point->setup,
-                                        .ordinal = i / points.count,
-                                        .timeout_ns = plan->timeout_ns});
+    for (size_t round = 0; round < plan->repeat; round++) {
+        for (size_t i = 0; i < points.count && !runner_has_stopped(self); i++) {
+            runner_run(self, &(run_request){.configuration = points.items[i].configuration,
+                                            .setup = &points.items[i].setup,
+                                            .ordinal = round,
+                                            .timeout_ns = plan->timeout_ns});
+        }
     }
     for (size_t i = 0; i < points.count; i++) {
         run_setup_free(&points.items[i].setup);

@@ -160,9 +160,11 @@ static bool add_best(page *sheet, const study *saved, run_choice evidence, error
     bool has_runs = before.seconds.count && runs;
     double speedup =
         statistics_describe(&before.seconds).median / statistics_describe(&after.seconds).median;
+    /* Unconfirmed, it was picked from all the builds by these very runs. */
+    size_t tests = evidence == RUNS_CONFIRMING ? 1 : saved->configurations.count;
     change_verdict verdict =
         has_runs && saved->best
-            ? statistics_judge(&before, &after, 1, evidence == RUNS_CONFIRMING).verdict
+            ? statistics_judge(&before, &after, tests, evidence == RUNS_CONFIRMING).verdict
             : VERDICT_UNCLEAR;
     ARRAY_FREE(&before.seconds);
     ARRAY_FREE(&after.seconds);
@@ -214,6 +216,30 @@ static bool add_comparison(page *sheet, const study *saved, run_choice evidence,
     return is_read;
 }
 
+/* Some flags make no difference, but hardly all of a search's. */
+static void warn_of_idle_flags(page *sheet, const study *saved)
+{
+    const study_configuration *baseline = &saved->configurations.items[0];
+    size_t twins = 0;
+    for (size_t i = 1; i < saved->configurations.count; i++) {
+        const study_configuration *entry = &saved->configurations.items[i];
+        if (entry->code && text_equal(entry->compiler, baseline->compiler)) {
+            if (entry->variant || !text_equal(entry->code, baseline->code)) {
+                return;
+            }
+            twins++;
+        }
+    }
+    if (twins) {
+        page_warn(sheet, "same-code",
+                  page_text(sheet,
+                            "every build with %s has the same code. Check that the build command "
+                            "compiles afresh with the flags that it is given; a Makefile that sets "
+                            "its own needs make -B CC=\"$CC\" CFLAGS=\"$CFLAGS\"",
+                            baseline->compiler));
+    }
+}
+
 static bool fill(page *sheet, const study *saved, const study_view_options *options, error *err)
 {
     if (saved->kind != STUDY_TUNE) {
@@ -221,6 +247,7 @@ static bool fill(page *sheet, const study *saved, const study_view_options *opti
                          saved->directory);
     }
     datum_add(&sheet->data, "checked", cell_flag(saved->is_checked));
+    warn_of_idle_flags(sheet, saved);
     run_choice evidence = choose_evidence(saved);
     if (saved->best == NO_INDEX) {
         datum_add(&sheet->data, "best", UNKNOWN_CELL);

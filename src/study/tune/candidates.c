@@ -1,6 +1,5 @@
 #include "study/tune/candidates.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -16,8 +15,10 @@ static const double HANG_RUN_S = 10;
 static const double HANG_BUILD_S = 120;
 /* What the search leaves of the budget: this many runs of the baseline and of the leader, but no
  * more than this share. */
-static const double RESERVED_PAIRS = 3;
+static const double RESERVED_PAIRS = 5;
 static const double RESERVED_SHARE = 0.5;
+/* A warm-up is cut off at this share of the budget. */
+static const double WARM_UP_SHARE = 0.1;
 
 void contest_free(contest *self)
 {
@@ -31,12 +32,15 @@ void contest_free(contest *self)
     text_pool_free(&self->texts);
 }
 
-static dispersion describe_runs(const contest *self, const candidate *own, bool by_cost)
+static dispersion describe_runs(const contest *self, const candidate *own, run_choice choice,
+                                bool by_cost)
 {
     const study *saved = self->runs->saved;
-    run_list numbers = study_good_runs(saved, own->configuration, RUNS_OF_SEARCH);
+    run_list numbers = study_good_runs(saved, own->configuration, choice);
+    size_t limit = choice == RUNS_OF_SEARCH ? own->runs_reached : SIZE_MAX;
     value_list values = {0};
-    for (size_t i = 0; contest_entry(self, own)->status == OUTCOME_OK && i < numbers.count; i++) {
+    for (size_t i = 0;
+         contest_entry(self, own)->status == OUTCOME_OK && i < numbers.count && i < limit; i++) {
         const study_run *run = &saved->runs.items[numbers.items[i]];
         ARRAY_PUSH(&values, by_cost ? study_cost(saved, run) : run->wall_s);
     }
@@ -48,14 +52,33 @@ static dispersion describe_runs(const contest *self, const candidate *own, bool 
 
 dispersion contest_costs(const contest *self, const candidate *own)
 {
-    return describe_runs(self, own, true);
+    return describe_runs(self, own, RUNS_OF_SEARCH, true);
+}
+
+double contest_confirmed_cost(const contest *self, const candidate *own)
+{
+    return describe_runs(self, own, RUNS_CONFIRMING, true).median;
+}
+
+static dispersion describe_walls(const contest *self, const candidate *own)
+{
+    return describe_runs(self, own, RUNS_OF_SEARCH, false);
+}
+
+static double longest_build_s(const contest *self)
+{
+    double most = 0;
+    for (size_t i = 0; i < self->all.count; i++) {
+        most = fmax(most, contest_entry(self, self->all.items[i])->build_s);
+    }
+    return most;
 }
 
 static double quickest_wall_s(const contest *self)
 {
     double least = NAN;
     for (size_t i = 0; i < self->all.count; i++) {
-        least = fmin(least, describe_runs(self, self->all.items[i], false).median);
+        least = fmin(least, describe_walls(self, self->all.items[i]).median);
     }
     return least;
 }
@@ -64,12 +87,13 @@ static double quickest_wall_s(const contest *self)
 static double seconds_left(const contest *self, bool confirms)
 {
     double budget_s = clock_seconds(self->runs->plan->budget_ns);
-    double baseline_s = describe_runs(self, self->all.items[0], false).median;
+    double baseline_s = describe_walls(self, self->all.items[0]).median;
     if (budget_s == 0 || isnan(baseline_s)) {
         return INFINITY;
     }
     double reserve_s =
-        fmin(RESERVED_PAIRS * (baseline_s + quickest_wall_s(self)), RESERVED_SHARE * budget_s);
+        fmin(RESERVED_PAIRS * (baseline_s + quickest_wall_s(self) + 2 * self->overhead_s),
+             RESERVED_SHARE * budget_s);
     return budget_s - runner_spent_s(self->runs) - (confirms ? 0 : reserve_s);
 }
 
@@ -123,13 +147,14 @@ static void build(contest *self, const candidate *own)
     const study_plan *plan = self->runs->plan;
     double left_s = seconds_left(self, false);
     double patience_s =
-        own == self->all.items[0] ? INFINITY : HANG_FACTOR * self->longest_build_s + HANG_BUILD_S;
+        own == self->all.items[0] ? INFINITY : HANG_FACTOR * longest_build_s(self) + HANG_BUILD_S;
     patience_s = plan->build_timeout_ns ? clock_seconds(plan->build_timeout_ns) : patience_s;
-    if (left_s <= self->longest_build_s + quickest_wall_s(self)) {
+    if (left_s <= longest_build_s(self) + quickest_wall_s(self)) {
         skip(self, own, text_copy("the budget is spent"));
         return;
     }
     runner_say(self->runs, "building %s", contest_entry(self, own)->name);
+    runner_save(self->runs);
     file_remove_tree(own->directory);
     file_make_directories(own->directory);
     text_list command = {0};
@@ -137,8 +162,7 @@ static void build(contest *self, const candidate *own)
     text_list_add(&command, "-c");
     text_list_add(&command, plan->build);
     text_list variables = build_environment(own, plan);
-    char *log = text_format("%s/builds/%s.log", self->runs->saved->directory,
-                            text_base_name(own->directory));
+    char *log = study_build_path(self->runs->saved, own->configuration, ".log");
     job_options options = {&command, &variables, log,
                            .timeout_ns = timeout_of(fmin(left_s, patience_s))};
     job_result result;
@@ -146,8 +170,7 @@ static void build(contest *self, const candidate *own)
     if (runner_do_job(self->runs, &options, &result)) {
         char *code = result.exit_status || result.timed_out ? NULL : code_hash_of(own->directory);
         if (code) {
-            self->longest_build_s =
-                fmax(self->longest_build_s, runner_spent_s(self->runs) - began_s);
+            contest_entry(self, own)->build_s = runner_spent_s(self->runs) - began_s;
             contest_entry(self, own)->code = text_pool_take(&self->runs->saved->texts, code);
             runner_save(self->runs);
         } else if (result.timed_out && left_s < patience_s) {
@@ -164,14 +187,17 @@ static void build(contest *self, const candidate *own)
     text_list_free(&command);
 }
 
-/* A variant may differ in its arguments alone. */
+/* The twin of a faulty build is as faulty. A variant may differ in its arguments alone. */
 static void skip_if_twin(contest *self, const candidate *own)
 {
     const study_configuration *entry = contest_entry(self, own);
     for (size_t i = 0; !entry->variant && self->all.items[i] != own; i++) {
         const study_configuration *other = contest_entry(self, self->all.items[i]);
         if (other->status != OUTCOME_SKIPPED && text_equal(other->code, entry->code)) {
-            skip(self, own, text_format("the same code as %s", other->name));
+            char *note = text_format("the same code as %s", other->name);
+            runner_say(self->runs, "skipping %s: %s", entry->name, note);
+            rule_out(self, own, other->status == OUTCOME_OK ? OUTCOME_SKIPPED : other->status,
+                     note);
             file_remove_tree(own->directory);
             return;
         }
@@ -235,7 +261,7 @@ bool contest_run(contest *self, candidate *own, bool confirms, size_t ordinal)
 {
     const study_plan *plan = self->runs->plan;
     double left_s = seconds_left(self, confirms);
-    double baseline_s = describe_runs(self, self->all.items[0], false).most;
+    double baseline_s = describe_walls(self, self->all.items[0]).most;
     double patience_s = plan->timeout_ns    ? clock_seconds(plan->timeout_ns)
                         : isnan(baseline_s) ? INFINITY
                                             : HANG_FACTOR * baseline_s + HANG_RUN_S;
@@ -247,15 +273,21 @@ bool contest_run(contest *self, candidate *own, bool confirms, size_t ordinal)
                            timeout_of(fmin(left_s, patience_s)),
                            judge,
                            &context};
-    double usual_s = describe_runs(self, own, false).median;
-    if (runner_find(self->runs, &request) == NO_INDEX && left_s <= (isnan(usual_s) ? 0 : usual_s)) {
+    double usual_s = describe_walls(self, own).median;
+    bool is_new = runner_find(self->runs, &request) == NO_INDEX;
+    if (is_new && left_s <= (isnan(usual_s) ? 0 : usual_s + self->overhead_s)) {
         return false;
     }
+    double began_s = runner_spent_s(self->runs);
     uint32_t number = runner_run(self->runs, &request);
     if (number == NO_INDEX) {
         return false;
     }
+    own->runs_reached += !confirms;
     const study_run *run = &self->runs->saved->runs.items[number];
+    if (is_new && run->status == OUTCOME_OK) {
+        self->overhead_s = runner_spent_s(self->runs) - began_s - run->wall_s;
+    }
     if (run->status != OUTCOME_OK && run->status != OUTCOME_SKIPPED) {
         rule_out(self, own, run->status, text_copy(run->note));
     }
@@ -267,6 +299,13 @@ static bool is_standing(const contest *self, const candidate *own)
     return contest_entry(self, own)->status == OUTCOME_OK && !runner_has_stopped(self->runs);
 }
 
+static uint64_t warm_up_timeout(const study_plan *plan)
+{
+    uint64_t share_ns = (uint64_t)(WARM_UP_SHARE * (double)plan->budget_ns);
+    return share_ns && (!plan->timeout_ns || share_ns < plan->timeout_ns) ? share_ns
+                                                                          : plan->timeout_ns;
+}
+
 static void try_out(contest *self, candidate *own)
 {
     if (is_standing(self, own) && !contest_entry(self, own)->code) {
@@ -276,7 +315,7 @@ static void try_out(contest *self, candidate *own)
         skip_if_twin(self, own);
     }
     if (is_standing(self, own)) {
-        runner_warm_up(self->runs, &own->setup, self->runs->plan->timeout_ns);
+        runner_warm_up(self->runs, &own->setup, warm_up_timeout(self->runs->plan));
         if (!contest_run(self, own, false, 0) && is_standing(self, own)) {
             skip(self, own, text_copy("the budget is spent"));
         }
@@ -300,9 +339,7 @@ candidate *contest_enter(contest *self, const compiler *tools, const char *flags
             return self->all.items[i];
         }
     }
-    /* Names of one length keep the path from moving the code. */
-    char *relative =
-        text_format("%s/builds/%04" PRIu32, self->runs->saved->directory, configuration);
+    char *relative = study_build_path(self->runs->saved, configuration, "");
     candidate *own = memory_new(1, sizeof *own);
     *own = (candidate){configuration, tools, text_pool_add(&self->texts, flags),
                        .directory = file_absolute_path(relative)};

@@ -12,6 +12,9 @@ typedef struct {
     const char *flags;
     char *directory;
     run_setup setup;
+    /* Of its runs in the search, those that this attempt has come to. A resumed search goes by
+     * these alone, and so decides as it did before. */
+    size_t runs_reached;
     bool is_dropped; /* too slow to be run again */
 } candidate;
 
@@ -21,7 +24,7 @@ typedef struct {
     ARRAY(candidate *) all;
     /* Private. */
     text_list expected;
-    double longest_build_s;
+    double overhead_s; /* what the latest run took beyond its wall time */
     text_pool texts;
 } contest;
 
@@ -40,6 +43,9 @@ static inline study_configuration *contest_entry(const contest *self, const cand
 {
     return &self->runs->saved->configurations.items[own->configuration];
 }
+
+/* The median cost of its confirming runs; NAN with none. */
+double contest_confirmed_cost(const contest *self, const candidate *own);
 
 /* Of its costs in the search; NAN for a candidate that has none, or has failed. */
 dispersion contest_costs(const contest *self, const candidate *own);

@@ -17,7 +17,26 @@ typedef struct {
     text_list other_files;
 } findings;
 
-/* The dynamic tables are left out, since they may hold the path of the build. */
+/* Another allocator or maths library makes another program. */
+static uint64_t hash_libraries(const elf_file *file, uint64_t hash)
+{
+    const elf_section *table = elf_file_section_of_type(file, SHT_DYNAMIC);
+    if (!table || table->link >= file->sections.count) {
+        return hash;
+    }
+    for (byte_reader entries = table->content; entries.left >= 2 * file->word_size;) {
+        uint64_t tag = bytes_read_fixed(&entries, file->word_size);
+        uint64_t value = bytes_read_fixed(&entries, file->word_size);
+        if (tag == DT_NEEDED) {
+            const char *name =
+                text_base_name(elf_string_at(file->sections.items[table->link].content, value));
+            hash = XXH64(name, strlen(name), hash);
+        }
+    }
+    return hash;
+}
+
+/* The rest of the dynamic tables is left out, since it may hold the path of the build. */
 static uint64_t hash_program(const elf_file *file, uint64_t hash)
 {
     for (size_t i = 0; i < file->sections.count; i++) {
@@ -26,7 +45,8 @@ static uint64_t hash_program(const elf_file *file, uint64_t hash)
             hash = XXH64(section->content.next, section->content.left, hash);
         }
     }
-    return file->sections.count ? hash : XXH64(file->mapping, file->size, hash);
+    return file->sections.count ? hash_libraries(file, hash)
+                                : XXH64(file->mapping, file->size, hash);
 }
 
 static void visit(const char *path, unsigned depth, findings *found)

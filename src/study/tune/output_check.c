@@ -60,19 +60,65 @@ void output_find(const char *path, const char *pattern, text_list *values)
     regfree(&compiled);
 }
 
-double output_number(const char *text)
+/* A long double holds a 64-bit checksum exactly. */
+static long double read_number(const char *text)
 {
     char *copy = text_copy(text);
-    char *exponent = strpbrk(copy, "xX") ? NULL : strpbrk(copy, "dD");
+    char *exponent = strpbrk(copy, "dD");
     if (exponent) {
         *exponent = 'e';
     }
     char *end = NULL;
-    double number = strtod(copy, &end);
+    long double number = strtold(copy, &end);
     /* A hash in hexadecimal is to be compared as text. */
     bool is_whole = end > copy && !end[strspn(end, " \t")] && !strpbrk(copy, "xX");
     free(copy);
     return is_whole ? number : NAN;
+}
+
+double output_number(const char *text)
+{
+    return (double)read_number(text);
+}
+
+static text_list split_fields(const char *text)
+{
+    static const char SEPARATORS[] = " \t,;()[]=";
+    text_list fields = {0};
+    while (*(text += strspn(text, SEPARATORS))) {
+        text_list_take(&fields, text_copy_span(text, strcspn(text, SEPARATORS)));
+        text += strlen(*ARRAY_LAST(&fields));
+    }
+    return fields;
+}
+
+static char *describe_difference(const char *own, const char *wanted)
+{
+    char *text = text_format("%.40s, where the baseline has %.40s", own, wanted);
+    double ratio = output_number(own) / output_number(wanted);
+    if (isfinite(ratio)) {
+        text_append(&text, " (off by %.2g)", fabs(ratio - 1));
+    }
+    return text;
+}
+
+/* A value may hold several numbers, or a number and its unit. */
+static char *compare_value(const char *value, const char *expected, double tolerance)
+{
+    text_list own = split_fields(value);
+    text_list wanted = split_fields(expected);
+    char *fault = own.count == wanted.count ? NULL : describe_difference(value, expected);
+    for (size_t i = 0; !fault && i < own.count; i++) {
+        long double number = read_number(wanted.items[i]);
+        bool is_close = isfinite(number) &&
+                        fabsl(read_number(own.items[i]) - number) <= tolerance * fabsl(number);
+        if (!is_close && !text_equal(own.items[i], wanted.items[i])) {
+            fault = describe_difference(own.items[i], wanted.items[i]);
+        }
+    }
+    text_list_free(&wanted);
+    text_list_free(&own);
+    return fault;
 }
 
 char *output_compare(const text_list *values, const text_list *expected, double tolerance)
@@ -81,18 +127,9 @@ char *output_compare(const text_list *values, const text_list *expected, double 
         return text_format("--check matches %zu time%s, and %zu in the baseline", values->count,
                            text_plural(values->count), expected->count);
     }
-    for (size_t i = 0; i < values->count; i++) {
-        double own = output_number(values->items[i]);
-        double wanted = output_number(expected->items[i]);
-        bool is_close = isfinite(wanted) && fabs(own - wanted) <= tolerance * fabs(wanted);
-        if (!is_close && !text_equal(values->items[i], expected->items[i])) {
-            char *text = text_format("%.40s, where the baseline has %.40s", values->items[i],
-                                     expected->items[i]);
-            if (isfinite(own / wanted)) {
-                text_append(&text, " (off by %.2g)", fabs(own / wanted - 1));
-            }
-            return text;
-        }
+    char *fault = NULL;
+    for (size_t i = 0; !fault && i < values->count; i++) {
+        fault = compare_value(values->items[i], expected->items[i], tolerance);
     }
-    return NULL;
+    return fault;
 }

@@ -137,7 +137,7 @@ static void race(contest *field)
 }
 
 /* The search's own times flatter its winner, which was picked for them. A winner that fails now
- * gives way to the next. */
+ * gives way to the next, and one that proves no quicker to the baseline. */
 static void confirm(contest *field)
 {
     candidate *baseline = field->all.items[0];
@@ -154,6 +154,9 @@ static void confirm(contest *field)
             i++;
         }
         if (contest_entry(field, winner)->status == OUTCOME_OK) {
+            if (contest_confirmed_cost(field, winner) >= contest_confirmed_cost(field, baseline)) {
+                field->runs->saved->best = baseline->configuration;
+            }
             break;
         }
     }
@@ -182,6 +185,8 @@ void conduct_tuning(runner *self)
             refine(&field, &compilers.items[i]);
         }
         race(&field);
+    }
+    if (field.all.count) {
         confirm(&field);
     }
     contest_free(&field);

@@ -2,26 +2,33 @@
  *
  * Spends the given seconds in four loops: one that a single thread runs, one shared evenly, one of
  * which the first thread or rank has three quarters, and one that every thread runs in full. CLOCK
- * is `cpu` or `wall`, so that one of the two is exact however busy the machine is. */
+ * is `cpu`, or `wall` to sleep instead, so that one of the two is exact however busy the machine
+ * is. */
 #include <omp.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
 #endif
 
-static clockid_t chosen_clock;
+static bool sleeps;
 
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(chosen_clock, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
 static void run_for(void (*work)(void), double seconds)
 {
+    if (sleeps) {
+        usleep((useconds_t)(seconds * 1e6));
+        return;
+    }
     for (double end = now() + seconds; seconds > 0 && now() < end;) {
         work();
     }
@@ -57,7 +64,7 @@ int main(int argc, char **argv)
     if (argc != 6) {
         return 2;
     }
-    chosen_clock = strcmp(argv[1], "cpu") == 0 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+    sleeps = strcmp(argv[1], "wall") == 0;
 #ifdef WITH_MPI
     int rank = 0;
     int ranks = 1;
