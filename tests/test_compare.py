@@ -35,8 +35,8 @@ int main(void)
 
 def make(work, label, build="gcc -O2 -fno-tree-vectorize -g", repeat=3, **parts):
     """Builds and records a version. Returns the lines of its two loops."""
-    text = KERNELS.format(**{"head": "", "extra": "", "gap": "",
-                          "name": "relax", "seconds": 0.15, **parts})
+    text = KERNELS.format(
+        **{"head": "", "extra": "", "gap": "", "name": "relax", "seconds": 0.15, **parts})
     (work.dir / f"{label}.src").mkdir(mode=0o755)
     work.write(f"{label}.src/app.c", text)
     work.build(f"{build} -I. {label}.src/app.c -o {label}.exe")
@@ -56,12 +56,11 @@ def loop_at(result, line):
     return only(result["rows"], kind="loop", before_line=line)
 
 
-@pytest.mark.parametrize("label, parts",
-                         [("function-moved", {"head": "\n" * 40}),
-                          ("loop-moved", {"gap": "\n" * 40}),
-                          ("loop-added",
-                           {"head": "\n" * 40,
-                            "extra": "for (int i = 0; i < steady / 64; i++) b[i] *= a[i];"}),])
+@pytest.mark.parametrize("label, parts", [
+    ("function-moved", {"head": "\n" * 40}), ("loop-moved", {"gap": "\n" * 40}),
+    ("loop-added", {"head": "\n" * 40,
+                    "extra": "for (int i = 0; i < steady / 64; i++) b[i] *= a[i];"}),
+    ("renamed-and-moved", {"head": "\n" * 40, "name": "smooth"})])
 def test_a_moved_loop_that_takes_twice_as_long_is_slower(module_work, before, label, parts):
     after = make(module_work, label, seconds=0.3, **parts)
     result = as_json(module_work, "compare", "before", label)
@@ -69,9 +68,8 @@ def test_a_moved_loop_that_takes_twice_as_long_is_slower(module_work, before, la
     assert [steady["after_line"], changed["after_line"]] == after
     assert (steady["verdict"], changed["verdict"]) == ("unclear", "slower")
     assert (changed["before_s"], changed["after_s"]) == pytest.approx((0.15, 0.3), rel=0.15)
-    assert loop_at(
-        as_json(module_work, "compare", label, "before"),
-        after[1])["verdict"] == "faster"
+    backwards = as_json(module_work, "compare", label, "before")
+    assert loop_at(backwards, after[1])["verdict"] == "faster"
 
 
 def test_another_compiler_is_paired_and_its_vectors_are_shown(module_work, before):
@@ -100,14 +98,73 @@ def test_loops_without_lines_are_paired_by_order(work):
     assert "noise-unknown" in warning_codes(result) and not result["wall"]["noise_known"]
 
 
+REGIONS = """\
+template <class T, class F> __attribute__((always_inline)) inline T sum(int count, F term)
+{{
+    T total = 0;
+    for (int i = 0; i < count; i++) total += term(T(i));
+    return total;
+}}
+int main(int argc, char **)
+{{
+    int count = 20000000 * argc;
+    double s = sum<double>(count, [](double x) {{ return 1 / (x + 1); }});
+{}
+    return s < 0;
+}}
+"""
+TERMS = {"divide": "1 / (i + 2.0)", "root": "__builtin_sqrt(i + 3.0)", "square": "1.0 * i * i"}
+
+
+def record_regions(work, label, compiler, names):
+    """Returns the line of each named loop, and of the template's."""
+    lines = [f'_Pragma("omp parallel for reduction(+:s)") '
+             f'for (int i = 0; i < count; i++) s += {TERMS[name]};' for name in names]
+    work.write(f"{label}.cpp", REGIONS.format("\n".join(lines)))
+    work.build(f"{compiler} -O2 -g -fno-math-errno -fopenmp {label}.cpp -o {label}.exe")
+    work.loopscope("record", "--rate", 4000, "-o", label, "--", f"./{label}.exe",
+                   env={"OMP_NUM_THREADS": "1"})
+    return {"template": 4, **{name: 11 + index for index, name in enumerate(names)}}
+
+
+@pytest.mark.parametrize("compiler, names", [
+    ("g++", ["square", "divide", "root"]), ("clang++", ["square", "divide", "root"]),
+    ("g++", ["root", "divide"])])
+def test_regions_and_templates_pair_by_their_code_and_not_their_numbers(work, compiler, names):
+    old = record_regions(work, "old", "g++", ["divide", "root"])
+    new = record_regions(work, "new", compiler, names)
+    result = as_json(work, "compare", "old", "new")
+    assert {name: loop_at(result, line)["after_line"] for name, line in old.items()} == {
+        name: new[name] for name in old}
+    for name in ("divide", "root"):
+        loop = loop_at(result, old[name])
+        function = only(result["rows"], kind="function", function=loop["function"])
+        assert function["before_s"] == pytest.approx(loop["before_s"], rel=0.1)
+
+
+@pytest.mark.parametrize("label, build, pairs", [
+    ("stripped", "gcc -O2 -fno-tree-vectorize -s", True), ("foreign", "clang -O2 -s", False)])
+def test_stripped_code_is_paired_or_gets_no_verdict(module_work, before, label, build, pairs):
+    make(module_work, label, build=build, repeat=None)
+    result = as_json(module_work, "compare", "before", label)
+    rows = [loop_at(result, line) for line in before]
+    assert [(row["paired"], row["verdict"]) for row in rows] == [(pairs, "unclear")] * 2
+
+
 def test_a_study_equals_itself(module_work, before):
     result = as_json(module_work, "compare", "before", "before", "--fail-on-regression", 0)
     assert {row["verdict"] for row in [result["wall"], *result["rows"]]} == {"unclear"}
-    assert all(row["paired"] for row in result["rows"]
-               ) and "noise-unknown" not in warning_codes(result)
+    assert all(row["paired"] for row in result["rows"])
+    assert "noise-unknown" not in warning_codes(result)
     rows = csv.DictReader(io.StringIO(
         module_work.loopscope("compare", "before", "before", "--format", "csv").stdout))
     assert [float(row["after_s"]) for row in rows] == [row["after_s"] for row in result["rows"]]
+
+
+def test_a_side_that_failed_is_pointed_out(work):
+    good, bad = work.record("true").path, work.record("false", status=1).path
+    assert "failed-runs" in warning_codes(as_json(work, "compare", good, bad))
+    assert "failed-runs" not in warning_codes(as_json(work, "compare", good, good))
 
 
 def test_only_a_certain_and_large_regression_fails(work):

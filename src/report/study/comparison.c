@@ -32,6 +32,7 @@ typedef struct {
     row_pair rows;
     double before_s;
     double after_s;
+    bool is_weighty;
     bool is_judged;
     judgement found;
 } change;
@@ -84,6 +85,19 @@ static int compare_changes(const void *left, const void *right)
     return order ? order : COMPARE(either(b)->is_loop, either(a)->is_loop);
 }
 
+/* Code that is known only by its address may well be the counterpart of any row of its module. */
+static bool may_have_counterpart(const change *own, const change_list *changes)
+{
+    bool may = either(own)->is_nameless;
+    for (size_t i = 0; !may && i < changes->count; i++) {
+        const change *other = &changes->items[i];
+        may = other->is_weighty && !is_paired(other) && either(other)->is_nameless &&
+              !other->rows.after != !own->rows.after &&
+              text_equal(either(other)->module, either(own)->module);
+    }
+    return may;
+}
+
 /* Returns the number of judgements, with that of the wall time. */
 static size_t find_changes(const comparison_options *options, change_list *changes)
 {
@@ -93,14 +107,16 @@ static size_t find_changes(const comparison_options *options, change_list *chang
         change own = {
             pairs.items[i], median_of(series_row_timings(options->before, pairs.items[i].before)),
             .after_s = median_of(series_row_timings(options->after, pairs.items[i].after))};
-        /* Code that is known only by its address may well have a counterpart at another. */
-        own.is_judged =
-            (is_paired(&own) || !either(&own)->is_nameless) &&
-            (is_weighty(options->before, own.before_s) || is_weighty(options->after, own.after_s));
+        own.is_weighty =
+            is_weighty(options->before, own.before_s) || is_weighty(options->after, own.after_s);
         if (own.before_s > 0 || own.after_s > 0) {
             ARRAY_PUSH(changes, own);
-            tests += own.is_judged;
         }
+    }
+    for (size_t i = 0; i < changes->count; i++) {
+        change *own = &changes->items[i];
+        own->is_judged = own->is_weighty && (is_paired(own) || !may_have_counterpart(own, changes));
+        tests += own->is_judged;
     }
     for (size_t i = 0; i < changes->count; i++) {
         change *own = &changes->items[i];
@@ -166,7 +182,9 @@ static const char *describe_vectors(page *sheet, const series_row *row)
 static cell remark_on(page *sheet, const change *own)
 {
     if (!is_paired(own)) {
-        return cell_text(own->rows.after ? "new" : "gone");
+        return cell_text(own->is_weighty && !own->is_judged ? "unpaired"
+                         : own->rows.after                  ? "new"
+                                                            : "gone");
     }
     const char *before = describe_vectors(sheet, own->rows.before);
     const char *after = describe_vectors(sheet, own->rows.after);
@@ -195,7 +213,7 @@ static void add_table(page *sheet, const change_list *changes, bool of_loops, si
         if (row->is_loop != of_loops) {
             continue;
         }
-        if (study_views_has_room(&rows, top, own->is_judged)) {
+        if (study_views_has_room(&rows, top, own->is_weighty)) {
             table_add_row(&rows, (cell[]){cell_real(own->before_s), cell_real(own->after_s),
                                           cell_text(comparison_name_verdict(own->found.verdict)),
                                           page_cell(sheet, row->function),

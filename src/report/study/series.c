@@ -58,9 +58,7 @@ static series_row describe_loop(const reading *self, uint32_t index)
     for (uint32_t at = loop->parent; at != NO_INDEX; at = loaded->loops.items[at].parent) {
         row.depth++;
     }
-    for (size_t i = 0; i < shape->own_range_count; i++) {
-        row.code_bytes += shape->own_ranges[i].end - shape->own_ranges[i].start;
-    }
+    row.code = likeness_portray(module->code, shape);
     source_frames frames = {0};
     binary_frames_at(module->code, shape->header, &frames);
     for (size_t i = 0; shape->file && i + 1 < frames.count; i++) {
@@ -222,6 +220,16 @@ static void pass_on_warnings(const profile *loaded, page *sheet)
     }
 }
 
+/* A program that stops early would pass for a quick one. */
+static void warn_of_failure(const report *made, page *sheet)
+{
+    if (facts_find_failure(made->whole)) {
+        page_warn(sheet, "failed-runs",
+                  page_text(sheet, "in %s the program failed, so it may not have done all its work",
+                            made->loaded->directory));
+    }
+}
+
 series *series_read(const text_list *experiments, const series_options *options, page *sheet,
                     error *err)
 {
@@ -238,6 +246,7 @@ series *series_read(const text_list *experiments, const series_options *options,
         if (made) {
             add_run(&(reading){runs, i, made});
             pass_on_warnings(loaded, sheet);
+            warn_of_failure(made, sheet);
             for (size_t j = 0; i == 0 && j < loaded->command.count; j++) {
                 text_list_add(&runs->command, loaded->command.items[j]);
             }

@@ -6,6 +6,7 @@
 #include "analysis/vector_use.h"
 #include "profile/categories.h"
 #include "report/page.h"
+#include "report/study/likeness.h"
 #include "store/study.h"
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
     bool has_children;
     uint32_t depth;
     elf_address address;
-    uint64_t code_bytes;
+    code_portrait code;
     vector_use use;
     row_time *times; /* by run */
 } series_row;
