@@ -77,7 +77,8 @@ def test_source_and_assembly_hold_all_of_a_loops_samples(run):
     listed = run.work.run("objdump", "-d", "--no-show-raw-insn", "short").stdout
     (divide,) = [item for item in loop["assembly"] if item["text"].startswith("divsd")]
     assert f"{divide['address'][2:]}:\tdivsd" in listed
-    text = run.work.loopscope("explain", run.path, "--loop", row["id"], env={"COLUMNS": "80"}).stdout
+    text = run.work.loopscope("explain", run.path, "--loop", row["id"],
+                              env={"COLUMNS": "80"}).stdout
     assert "divsd" in text and "to[i] = from[i]" in text and "L1" in text
     assert max(map(len, text.splitlines())) <= 80
 
