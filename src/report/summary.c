@@ -200,8 +200,8 @@ summary summary_make(const report *made)
                        .hot_loops_data = table_new(SOURCE_LOOPS_VIEW.data_columns)};
     judge_ending(&verdict, made);
     judge_time(&verdict, made, &metrics);
-    judge_code(&verdict, made, &metrics);
     judge_balance(&verdict, made, &metrics.work);
+    judge_code(&verdict, made, &metrics);
     judge_trust(&verdict, made, &metrics);
     advise_on_code(&verdict, made, &metrics.outlook);
     void *loops = SOURCE_LOOPS_VIEW.open(&made->inputs, NULL);
