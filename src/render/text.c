@@ -200,7 +200,7 @@ static void write_summary(const report *made, const summary *verdict, const rend
     write_leading_warnings(made, target);
     fputc('\n', target->file);
     text_layout *layout = text_layout_new(&verdict->hot_loops, 1, width, false);
-    write_rows(target, layout, &verdict->hot_loops, "loops", "--view loops");
+    write_rows(target, layout, &verdict->hot_loops, "loops", "--view loops, and explain");
     text_layout_free(layout);
     for (size_t i = 0; i < verdict->actions.count; i++) {
         fputs(i ? "" : "\n", target->file);

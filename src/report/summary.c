@@ -179,16 +179,12 @@ static void judge_code(summary *verdict, const report *made, const run_metrics *
 /* After what concerns the whole run: a faster loop is of little use while the others wait. */
 static void advise_on_code(summary *verdict, const report *made, const prospects *outlook)
 {
-    size_t first = verdict->actions.count;
     for (size_t i = 0; i < outlook->action_count && verdict->actions.count < PROSPECT_ACTIONS &&
                        trust_has_enough_samples(made->whole);
          i++) {
         const prospect_action *action = &outlook->actions[i];
-        char *message = prospects_describe_action(action);
-        if (verdict->actions.count == first) {
-            text_append(&message, "; see 'loopscope explain'");
-        }
-        add_action(verdict, action->item->code, chosen_loop_id(action->loop), message);
+        add_action(verdict, action->item->code, chosen_loop_id(action->loop),
+                   prospects_describe_action(action));
     }
 }
 
