@@ -200,5 +200,8 @@ def test_an_unsampled_loop_or_function_of_a_run_is_refused(run):
 def test_the_plain_workloads_show_their_faults(work, command, function, code, word):
     run = work.record(*f"loopscope-{command} --kernel plain --threads 1".split())
     loops = explained(work, run.path, "--function", function)["loops"]
+    if "-fsanitize" in loops[0]["flags"]:
+        # The checks make it another kernel, whose first fault they are.
+        code, word = "compiler-flags", "It was built with"
     assert any(item["code"] == code and word in item["message"]
                for loop in loops for item in loop["advice"])
