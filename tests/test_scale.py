@@ -77,10 +77,11 @@ def test_ranks_scale_under_a_launcher(work, mpi):
 
 def test_kmeans_over_eight_thread_counts_has_eight_tables_for_each(work):
     counts = [1, 2, 3, 4, 6, 8, 12, 16]
-    result = as_json(
-        work, "scale", "-o", "study", "--threads", ",".join(map(str, counts)),
-        "--repeat", 1, "--rate", 1000, "--env", "OMP_WAIT_POLICY=passive", "--", "loopscope-kmeans",
-        "--kernel", "plain", "--points", 40000, "--centroids", 50, "--iterations", 5)
+    # In a sanitized k-means, the leak check would be one more thread.
+    result = as_json(work, "scale", "-o", "study", "--threads", ",".join(map(str, counts)),
+                     "--repeat", 1, "--rate", 1000, "--env", "OMP_WAIT_POLICY=passive",
+                     "--env", "ASAN_OPTIONS=detect_leaks=0", "--", "loopscope-kmeans", "--kernel",
+                     "plain", "--points", 40000, "--centroids", 50, "--iterations", 5)
     assert [run["threads"] for run in result["runs"]] == counts
     assert ("oversubscribed" in warning_codes(result)) == (len(os.sched_getaffinity(0)) < 16)
     for number, count in enumerate(counts):
