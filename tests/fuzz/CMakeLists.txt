@@ -1,7 +1,7 @@
 # A project of its own, since libFuzzer needs clang whatever builds the product:
 #   cmake -S tests/fuzz -B build/fuzz -DCMAKE_C_COMPILER=clang
 cmake_minimum_required(VERSION 3.16)
-project(loopscope_fuzz LANGUAGES C)
+project(loopscope_fuzz VERSION 0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
@@ -25,5 +25,8 @@ function(add_fuzz_targets library)
     target_link_libraries(${folder}-${name} PRIVATE ${library} fuzz_input)
   endforeach()
 endfunction()
+
+# The profiler's libraries, ls_base to ls_cli.
+add_subdirectory(${ROOT}/src src EXCLUDE_FROM_ALL)
 
 add_subdirectory(workloads)
