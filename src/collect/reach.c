@@ -57,13 +57,16 @@ static char *right_command(const reach *seen, const text_list *command)
     return text;
 }
 
-char *reach_warning(const reach *seen, const text_list *command)
+char *reach_take_warning(reach *seen, const text_list *command)
 {
     bool is_remote =
         seen->saw_remote_launcher || launcher_role_of(command->items[0]) == PROGRAM_REMOTE_LAUNCHER;
-    if (!is_remote && !seen->saw_other_nodes && !(seen->saw_launcher && seen->saw_remote_shell)) {
+    bool is_out_of_sight =
+        is_remote || seen->saw_other_nodes || (seen->saw_launcher && seen->saw_remote_shell);
+    if (!is_out_of_sight || seen->has_warned) {
         return NULL;
     }
+    seen->has_warned = true;
     char *remedy = right_command(seen, command);
     char *warning = text_format("ranks that run on other nodes, or that a batch system starts, are "
                                 "out of this recorder's sight. Start one recorder per rank: %s",

@@ -1,7 +1,5 @@
 #include "collect/recorder.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,26 +7,24 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "collect/engine.h"
+#include "collect/outlet.h"
 #include "collect/shrunk_files.h"
+#include "collect/slice_clock.h"
 #include "collect/tracker.h"
 #include "machine/cpu.h"
 #include "machine/proc.h"
 
 enum {
-    /* A slice lasts this part of the run so far, so a kill loses under 2% and the number of slices
-     * grows with the logarithm of the run's length. */
-    SLICE_DIVISOR = 64,
     SHORTEST_WAIT_MS = 2,
     LONGEST_WAIT_MS = 64,
 };
-
-static const uint64_t SHORTEST_SLICE_NS = 100 * NS_PER_MS;
 
 typedef struct {
     const recorder_options *options;
     const engine *type;
     void *state;
     stream_writer *stream;
+    outlet out;
     keeper *copies;
     tracker *run;
     reach seen;
@@ -103,6 +99,14 @@ static void note(recorder *self, const char *code, bool is_spoken, char *message
     free(message);
 }
 
+static void note_unseen_ranks(recorder *self)
+{
+    char *unseen = reach_take_warning(&self->seen, self->options->command);
+    if (unseen) {
+        note(self, NOTE_RANKS_NOT_SEEN, true, unseen);
+    }
+}
+
 static void add_counters(recorder *self)
 {
     const text_list *names = &self->options->wanted->events;
@@ -122,12 +126,7 @@ static void add_counters(recorder *self)
 
 static bool flush(recorder *self)
 {
-    if (stream_writer_flush(self->stream)) {
-        return true;
-    }
-    log_line("warning: cannot write to %s: %s. The recording stops here; the program is unaffected",
-             self->options->directory, strerror(errno));
-    return false;
+    return outlet_flush(&self->out, self->stream, self->options->directory);
 }
 
 static uint64_t elapsed_ns(const recorder *self)
@@ -164,9 +163,7 @@ static bool is_phase_over(const recorder *self)
 
 static uint64_t slice_due_ns(const recorder *self)
 {
-    uint64_t length_ns = self->slice_start_ns / SLICE_DIVISOR;
-    uint64_t due_ns =
-        self->slice_start_ns + (length_ns > SHORTEST_SLICE_NS ? length_ns : SHORTEST_SLICE_NS);
+    uint64_t due_ns = slice_clock_end_ns(self->slice_start_ns);
     return due_ns < next_edge_ns(self) ? due_ns : next_edge_ns(self);
 }
 
@@ -249,10 +246,7 @@ static void note_what_is_missing(recorder *self, pid_t program, const program_en
                          "was recorded. Choose a shorter delay",
                          clock_seconds(end_ns), clock_seconds(delay_ns)));
     }
-    char *unseen = reach_warning(&self->seen, self->options->command);
-    if (unseen) {
-        note(self, NOTE_RANKS_NOT_SEEN, true, unseen);
-    }
+    note_unseen_ranks(self);
     size_t running = tracker_count_running(self->run, program);
     if (running && end->is_known && end->status == 0) {
         note(self, "still-running", true,
@@ -341,12 +335,10 @@ void recorder_run(void *context, pid_t program, int channel)
         self.stream = stream_writer_new(options->stream_fd);
         add_counters(&self);
         write_start(&self);
-        if (stream_writer_flush(self.stream)) {
-            record_program(&self, program, channel);
-        } else {
-            error_set(&err, "cannot write to %s: %s. Choose another directory with -o",
-                      options->directory, strerror(errno));
-        }
+        note_unseen_ranks(&self);
+        flush(&self);
+        record_program(&self, program, channel);
+        outlet_close(&self.out, options->directory);
         stream_writer_free(self.stream);
         stop_engine(&self);
         text_list_free(&self.counted);

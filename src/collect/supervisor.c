@@ -270,8 +270,10 @@ int supervisor_finish(supervisor *self)
 {
     int status = 0;
     close(self->witness);
-    if (self->companion > 0) {
-        waitpid(self->companion, &status, 0);
+    /* A companion that someone stopped would keep the job from ending. */
+    while (self->companion > 0 && waitpid(self->companion, &status, WUNTRACED) > 0 &&
+           WIFSTOPPED(status)) {
+        kill(self->companion, SIGCONT);
     }
     close(self->gate);
     close(self->channel);

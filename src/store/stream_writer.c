@@ -1,9 +1,10 @@
 #include "store/stream_writer.h"
 
 #include <errno.h>
+#include <string.h>
+#include <unistd.h>
 #include <zstd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "store/codec.h"
 
@@ -11,12 +12,13 @@ enum {
     CHUNK_TARGET_SIZE = 1 << 20,
     SMALLEST_TO_COMPRESS = 128,
     COMPRESSION_LEVEL = 1,
+    UNWRITTEN_LIMIT = 16 << 20,
 };
 
 struct stream_writer {
     int fd;
-    int failure; /* errno of the write that failed, or 0 */
-    bool has_header;
+    int failure; /* errno of the write at which it gave up, or 0 */
+    byte_buffer unwritten;
     byte_buffer open_payloads[RECORD_KIND_LIMIT];
     byte_buffer sealed_chunks[RECORD_KIND_LIMIT];
     byte_buffer scratch;
@@ -28,6 +30,8 @@ stream_writer *stream_writer_new(int fd)
     stream_writer *writer = memory_new(1, sizeof *writer);
     writer->fd = fd;
     writer->compressor = ZSTD_createCCtx();
+    bytes_write_span(&writer->unwritten, STREAM_MAGIC, STREAM_MAGIC_SIZE);
+    bytes_write_fixed(&writer->unwritten, FORMAT_VERSION, 4);
     return writer;
 }
 
@@ -40,6 +44,7 @@ void stream_writer_free(stream_writer *writer)
         ARRAY_FREE(&writer->open_payloads[kind]);
         ARRAY_FREE(&writer->sealed_chunks[kind]);
     }
+    ARRAY_FREE(&writer->unwritten);
     ARRAY_FREE(&writer->scratch);
     ZSTD_freeCCtx(writer->compressor);
     free(writer);
@@ -89,24 +94,43 @@ void stream_writer_add(stream_writer *writer, const record *added)
     }
 }
 
+/* Leaves in `bytes` what the file did not take, and returns the cause, or 0. */
+static int write_out(int fd, byte_buffer *bytes)
+{
+    for (size_t done = 0; done < bytes->count;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes->items + done, bytes->count - done));
+        if (written < 0) {
+            bytes->count -= done;
+            memmove(bytes->items, bytes->items + done, bytes->count);
+            return errno;
+        }
+        done += (size_t)written;
+    }
+    bytes->count = 0;
+    return 0;
+}
+
 bool stream_writer_flush(stream_writer *writer)
 {
-    byte_buffer out = {0};
-    if (!writer->has_header) {
-        writer->has_header = true;
-        bytes_write_span(&out, STREAM_MAGIC, STREAM_MAGIC_SIZE);
-        bytes_write_fixed(&out, FORMAT_VERSION, 4);
-    }
     for (record_kind kind = RECORD_START; kind < RECORD_KIND_LIMIT; kind++) {
         seal_chunk(writer, kind);
         byte_buffer *chunks = &writer->sealed_chunks[kind];
-        bytes_write_span(&out, chunks->items, chunks->count);
+        bytes_write_span(&writer->unwritten, chunks->items, chunks->count);
         chunks->count = 0;
     }
-    if (!writer->failure && !file_write_all(writer->fd, out.items, out.count)) {
-        writer->failure = errno;
+    int cause = writer->failure ? writer->failure : write_out(writer->fd, &writer->unwritten);
+    /* Others free space on a shared disk, and so does a failed copy of ours. */
+    bool may_pass =
+        (cause == ENOSPC || cause == EDQUOT) && writer->unwritten.count <= UNWRITTEN_LIMIT;
+    if (cause && !may_pass) {
+        writer->failure = cause;
+        ARRAY_FREE(&writer->unwritten);
     }
-    ARRAY_FREE(&out);
-    errno = writer->failure;
-    return !writer->failure;
+    errno = cause;
+    return !cause;
+}
+
+bool stream_writer_has_given_up(const stream_writer *writer)
+{
+    return writer->failure != 0;
 }

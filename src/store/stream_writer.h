@@ -14,7 +14,10 @@ void stream_writer_add(stream_writer *writer, const record *added);
 
 /* Writes the records added since the last flush, kind by kind in the order of record_kind, which
  * puts each after those it refers to. So a flush may hold one slice only.
- * After a failure, with its cause in errno, the file is left alone for good. */
+ * False, with the cause in errno, unless all has reached the file. What a full disk refuses, up to
+ * 16 MiB, waits for the next flush. After any other failure the file is left alone for good. */
 bool stream_writer_flush(stream_writer *writer);
+
+bool stream_writer_has_given_up(const stream_writer *writer);
 
 #endif
