@@ -6,6 +6,7 @@ import pwd
 import shlex
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,6 +40,22 @@ def children(process):
     """The pids of a running process's children, by name."""
     pids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     return {Path(f"/proc/{pid}/comm").read_text().strip(): int(pid) for pid in pids}
+
+
+def wait_until(condition, describe=str, pause_s=0.01):
+    """`describe` gives the message if the condition never holds."""
+    deadline = time.monotonic() + TIMEOUT_S / 2
+    while not condition():
+        assert time.monotonic() < deadline, describe()
+        time.sleep(pause_s)
+
+
+def state_of(pid):
+    """A process's state letter; Z once it is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
 
 
 def only(rows, **wanted):
