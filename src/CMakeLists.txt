@@ -52,6 +52,14 @@ if(PFM_INCLUDE)
   target_link_libraries(ls_machine PUBLIC ${CMAKE_DL_LIBS})
 endif()
 
+# Optional, and loaded only once a run has lasted a while.
+find_path(HWLOC_INCLUDE hwloc.h)
+if(HWLOC_INCLUDE)
+  target_compile_definitions(ls_machine PRIVATE HAVE_HWLOC)
+  target_include_directories(ls_machine SYSTEM PRIVATE ${HWLOC_INCLUDE})
+  target_link_libraries(ls_machine PUBLIC ${CMAKE_DL_LIBS})
+endif()
+
 add_executable(loopscope main.c)
 target_compile_options(loopscope PRIVATE ${LOOPSCOPE_WARNINGS})
 target_link_libraries(loopscope PRIVATE ls_cli)

@@ -66,7 +66,22 @@ static bool parse_number(const char **text, uint64_t *number)
     return *number < NUMBER_SET_LIMIT;
 }
 
+static void add_range(number_set *set, uint64_t first, uint64_t last)
+{
+    make_room(set, last / 64 + 1);
+    for (uint64_t word = first / 64; word <= last / 64; word++) {
+        uint64_t from_first = word == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX;
+        uint64_t to_last = word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX;
+        set->items[word] |= from_first & to_last;
+    }
+}
+
 bool number_set_parse(number_set *set, const char *list)
+{
+    return number_set_parse_below(set, list, NUMBER_SET_LIMIT);
+}
+
+bool number_set_parse_below(number_set *set, const char *list, uint64_t limit)
 {
     for (;; list++) {
         uint64_t first = 0;
@@ -77,9 +92,10 @@ bool number_set_parse(number_set *set, const char *list)
         if (*list == '-' && (list++, !parse_number(&list, &last) || last < first)) {
             return false;
         }
-        for (uint64_t number = first; number <= last; number++) {
-            number_set_add(set, number);
+        if (last >= limit) {
+            return false;
         }
+        add_range(set, first, last);
         if (*list != ',') {
             return *list == '\0';
         }

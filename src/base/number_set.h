@@ -23,6 +23,9 @@ int64_t number_set_next(const number_set *set, int64_t from);
 /* Adds the members of a list. False if it is empty, malformed or beyond the limit. */
 bool number_set_parse(number_set *set, const char *list);
 
+/* Likewise with a lower limit, which bounds the memory that an untrusted list can ask for. */
+bool number_set_parse_below(number_set *set, const char *list, uint64_t limit);
+
 /* The list, as a new string. */
 char *number_set_format(const number_set *set);
 

@@ -2,12 +2,14 @@
 #include "cli/commands.h"
 #include "cli/user_categories.h"
 #include "cli/viewing.h"
+#include "report/machine_page.h"
 #include "store/experiment.h"
 
 typedef struct {
     viewing common;
     text_list category_files;
     bool has_view;
+    bool shows_machine;
     const study_view *of_study; /* the view, if it is one of those */
 } report_settings;
 
@@ -18,6 +20,8 @@ static bool set_view(void *settings, const char *value, error *err)
     for (size_t i = 0; VIEWS[i]; i++) {
         text_list_add(&names, VIEWS[i]->name);
     }
+    size_t machine = names.count;
+    text_list_add(&names, "machine");
     size_t first_of_study = names.count;
     for (size_t i = 0; i < STUDY_KIND_COUNT; i++) {
         text_list_add(&names, STUDY_VIEWS[i]->name);
@@ -25,7 +29,8 @@ static bool set_view(void *settings, const char *value, error *err)
     size_t index = 0;
     bool is_known = options_choose(value, &names, &index, err);
     report_settings *own = settings;
-    own->common.report.shown = index && index < first_of_study ? VIEWS[index - 1] : NULL;
+    own->common.report.shown = index && index < machine ? VIEWS[index - 1] : NULL;
+    own->shows_machine = index == machine;
     own->of_study = index >= first_of_study ? STUDY_VIEWS[index - first_of_study] : NULL;
     own->has_view = true;
     text_list_free(&names);
@@ -63,8 +68,8 @@ static bool add_category_file(void *settings, const char *value, error *err)
 
 static const option OPTIONS[] = {
     {"--view", NULL, "VIEW",
-     "summary (default), functions, loops, lines, tree,\ncategories, mpi or threads. For a study "
-     "also\nstability, scaling or tune",
+     "summary (default), functions, loops, lines, tree,\ncategories, mpi, threads or machine. "
+     "For a study\nalso stability, scaling or tune",
      set_view},
     {"--by", NULL, "LEVEL", "cluster (default), node, process or thread", set_level},
     OUTPUT_OPTIONS,
@@ -119,7 +124,10 @@ static bool show(const report_settings *settings, const char *directory, error *
     }
     profile *loaded = viewing_load(&settings->common, directory, err);
     report *made = loaded ? report_new(loaded, &settings->common.report, err) : NULL;
-    bool is_shown = made && viewing_write_report(&settings->common, made, err);
+    page *sheet = made && settings->shows_machine ? machine_page(made) : NULL;
+    bool is_shown = sheet ? viewing_write_page(&settings->common, sheet, err)
+                          : made && viewing_write_report(&settings->common, made, err);
+    page_free(sheet);
     report_free(made);
     profile_free(loaded);
     return is_shown;
@@ -174,7 +182,8 @@ static int run_report(report_settings *settings, const text_list *operands)
         free(conflict);
         return STATUS_USAGE;
     }
-    if (!settings->common.report.shown && settings->common.report.level != LEVEL_CLUSTER) {
+    if (!settings->common.report.shown && !settings->shows_machine &&
+        settings->common.report.level != LEVEL_CLUSTER) {
         log_line("the summary covers the whole run; add --view loops for a table by %s",
                  GROUP_LEVEL_NAMES[settings->common.report.level]);
     }

@@ -10,6 +10,7 @@
 #include "collect/outlet.h"
 #include "collect/shrunk_files.h"
 #include "collect/slice_clock.h"
+#include "collect/survey.h"
 #include "collect/tracker.h"
 #include "machine/cpu.h"
 #include "machine/proc.h"
@@ -26,6 +27,7 @@ typedef struct {
     stream_writer *stream;
     outlet out;
     keeper *copies;
+    survey *hardware;
     tracker *run;
     reach seen;
     text_list counted;  /* the events that the engine accepted */
@@ -195,6 +197,7 @@ static bool follow(recorder *self, int channel)
         if (self->type->wait(self->state, channel, (int)(due_ms < pause_ms ? due_ms : pause_ms))) {
             break;
         }
+        survey_tend(self->hardware, elapsed_ns(self));
         if (!catch_up(self, elapsed_ns(self))) {
             return false;
         }
@@ -284,6 +287,7 @@ static void finish(recorder *self, pid_t program, const program_end *end)
     }
     if (flush(self)) {
         finish_copies(self);
+        survey_finish(self->hardware, end->time_ns - self->origin_ns);
         flush(self);
     }
 }
@@ -292,6 +296,7 @@ static void record_program(recorder *self, pid_t program, int channel)
 {
     const recorder_options *options = self->options;
     self->copies = options->keeps_binaries ? keeper_new(options->directory, options->job) : NULL;
+    self->hardware = survey_new(self->stream, &options->place);
     self->origin_ns = clock_now_ns(CLOCK_MONOTONIC);
     self->run = tracker_new(&(tracker_options){.stream = self->stream,
                                                .copies = self->copies,
@@ -313,6 +318,7 @@ static void record_program(recorder *self, pid_t program, int channel)
         }
     }
     finish_copies(self);
+    survey_free(self->hardware);
     tracker_free(self->run);
     reach_free(&self->seen);
 }

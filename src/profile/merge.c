@@ -10,6 +10,7 @@
 #include "store/stream_reader.h"
 
 enum { NOTE_LIMIT = 100 };
+enum { VARIABLE_LIMIT = 256, PART_LIMIT = 1 << 16 }; /* for each recorder */
 
 /* A year. No sum of such times can overflow. */
 static const uint64_t TIME_LIMIT_NS = NS_PER_S * 86400 * 366;
@@ -106,6 +107,8 @@ static bool merge_start(merger *self, const start_record *start)
         .allowed_cpus = keep(self, start->allowed_cpus),
         .online_cpus = keep(self, start->online_cpus),
         .cpu_model = keep(self, start->cpu_model),
+        .kernel = keep(self, start->kernel),
+        .architecture = keep(self, start->architecture),
         .cpu = recorded_cpu(start),
         .samples_kernel = start->samples_kernel,
         .period_s = clock_seconds(start->period_ns),
@@ -117,6 +120,9 @@ static bool merge_start(merger *self, const start_record *start)
     }
     for (size_t i = 0; loaded->recorders.count == 0 && i < start->command.count; i++) {
         text_list_add(&loaded->command, start->command.items[i]);
+    }
+    for (size_t i = 0; i < start->environment.count && i < VARIABLE_LIMIT; i++) {
+        ARRAY_PUSH(&recorder.variables, keep(self, start->environment.items[i]));
     }
     ARRAY_PUSH(&loaded->recorders, recorder);
     loaded->keeps_binaries |= start->keeps_binaries;
@@ -311,6 +317,18 @@ static bool merge_note(merger *self, const note_record *note)
     return true;
 }
 
+static bool merge_part(merger *self, part_record part)
+{
+    profile_recorder *recorder = ARRAY_LAST(&self->loaded->recorders);
+    if (recorder->parts.count == PART_LIMIT) {
+        return false;
+    }
+    part.cpus = keep(self, part.cpus);
+    part.remark = keep(self, part.remark);
+    ARRAY_PUSH(&recorder->parts, part);
+    return true;
+}
+
 static bool merge_record(void *context, const record *next)
 {
     merger *self = context;
@@ -340,6 +358,8 @@ static bool merge_record(void *context, const record *next)
         return merge_note(self, &next->note);
     case RECORD_END:
         return merge_end(self, &next->end);
+    case RECORD_PART:
+        return merge_part(self, next->part);
     default:
         return true;
     }

@@ -53,6 +53,10 @@ void profile_free(profile *loaded)
             binary_close(loaded->modules.items[i].code);
         }
     }
+    for (size_t i = 0; i < loaded->recorders.count; i++) {
+        ARRAY_FREE(&loaded->recorders.items[i].variables);
+        ARRAY_FREE(&loaded->recorders.items[i].parts);
+    }
     text_list_free(&loaded->command);
     text_list_free(&loaded->events);
     ARRAY_FREE(&loaded->recorders);

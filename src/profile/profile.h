@@ -66,6 +66,10 @@ typedef struct {
     const char *allowed_cpus;
     const char *online_cpus;
     const char *cpu_model; /* as the kernel names it; empty when it does not */
+    const char *kernel;
+    const char *architecture;
+    ARRAY(const char *) variables; /* NAME=VALUE, for those that explain performance */
+    ARRAY(part_record) parts;      /* of its node, if this is the recorder that looked */
     cpu_kind cpu;
     job_place place;
     double period_s;

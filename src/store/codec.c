@@ -205,6 +205,15 @@ static void end_fields(codec *way, end_record *end)
     number(way, &end->recorder_cpu_ns);
 }
 
+static void part_fields(codec *way, part_record *part)
+{
+    number(way, &part->kind);
+    optional(way, &part->number);
+    number(way, &part->bytes);
+    text(way, &part->cpus);
+    text(way, &part->remark);
+}
+
 static void fields(codec *way, record *any)
 {
     switch (any->kind) {
@@ -240,6 +249,9 @@ static void fields(codec *way, record *any)
         break;
     case RECORD_END:
         end_fields(way, &any->end);
+        break;
+    case RECORD_PART:
+        part_fields(way, &any->part);
         break;
     case RECORD_KIND_LIMIT:
         break;

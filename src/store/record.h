@@ -27,6 +27,7 @@ typedef enum {
     RECORD_COUNTS = 9,
     RECORD_NOTE = 10,
     RECORD_END = 11,
+    RECORD_PART = 12,
     RECORD_KIND_LIMIT,
 } record_kind;
 
@@ -195,6 +196,29 @@ typedef struct {
     uint64_t recorder_cpu_ns;
 } end_record;
 
+typedef enum {
+    PART_NODE = 0, /* comes first */
+    PART_PACKAGE = 1,
+    PART_NUMA = 2,
+    PART_CORE = 3,
+    PART_L1D = 4,
+    PART_L1I = 5,
+    PART_L2 = 6,
+    PART_L3 = 7,
+    PART_L4 = 8,
+    PART_KIND_COUNT,
+} part_kind;
+
+/* A piece of the node's hardware. One recorder of each node writes them. */
+typedef struct {
+    uint64_t kind;
+    int64_t number;   /* the kernel's */
+    uint64_t bytes;   /* of memory or cache; 0 when unknown */
+    const char *cpus; /* those in it or next to it, as a list */
+    /* For the node: why there are no other parts, or what they stand for if not for this node. */
+    const char *remark;
+} part_record;
+
 typedef struct {
     record_kind kind;
     union {
@@ -209,6 +233,7 @@ typedef struct {
         counts_record counts;
         note_record note;
         end_record end;
+        part_record part;
     };
 } record;
 
