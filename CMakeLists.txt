@@ -7,6 +7,7 @@ option(LOOPSCOPE_TESTS "Build the unit tests and test tools" OFF)
 option(LOOPSCOPE_PROFILER "Build the profiler; the workloads alone need only OpenMP" ON)
 option(LOOPSCOPE_MPI "Split loopscope-haccmk over MPI ranks, if an MPI is found" ON)
 option(LOOPSCOPE_EMULATE_AVX512 "For tests: run the workloads' AVX-512 source through SIMDe" OFF)
+set(LOOPSCOPE_PACKAGE "" CACHE STRING "deb or tarball, as `make deb` and `make tarball` set it")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -17,6 +18,14 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_definitions(_GNU_SOURCE)
+if(LOOPSCOPE_PACKAGE)
+  # Where the .deb puts the workloads' sources.
+  add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}=/usr/share/loopscope"
+                      "-ffile-prefix-map=${PROJECT_BINARY_DIR}=/usr/share/loopscope")
+else()
+  # Libraries from a cluster's modules are still found once the programs are installed.
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 set(LOOPSCOPE_WARNINGS
     -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wcast-qual
@@ -34,6 +43,7 @@ if(LOOPSCOPE_PROFILER)
   add_subdirectory(src)
 endif()
 add_subdirectory(workloads)
+add_subdirectory(packaging)
 if(LOOPSCOPE_TESTS)
   add_subdirectory(tests)
 endif()

@@ -2,12 +2,16 @@
 #
 #   make          build/bin/loopscope and the workloads
 #   make demo     profile k-means and show its loops
+#   make install  into PREFIX, by default /usr/local; DESTDIR is honoured
+#   make deb      build/loopscope_VERSION_ARCH.deb
+#   make tarball  build/loopscope-VERSION-linux-ARCH.tar.gz, which runs wherever it is unpacked
 #   make test     run the tests; PYTEST_FLAGS='-k loops' picks some
 #   make bench    run the benchmarks; BENCH='kmeans haccmk' picks some
 #   make lint     run the format check, the linters and the module-order check
 #   make clean    remove build/
 
 BUILD = build
+PREFIX = /usr/local
 CMAKE_FLAGS =
 PYTEST_FLAGS =
 BENCH =
@@ -17,11 +21,13 @@ JOBS = $(shell nproc)
 PYTHON = $(shell for python in /usr/bin/python3 python3; do \
 	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
 
-CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF $(CMAKE_FLAGS)
+TREE = $(BUILD)
+CONFIGURE = cmake -S . -B "$(TREE)" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF \
+	$(PACKAGE_FLAGS) $(CMAKE_FLAGS)
 # The inner build is no part of this make: it has its own jobs and none of our variables.
-COMPILE = MAKEFLAGS= MAKELEVEL= cmake --build "$(BUILD)" --parallel $(JOBS)
+COMPILE = MAKEFLAGS= MAKELEVEL= cmake --build "$(TREE)" --parallel $(JOBS)
 
-.PHONY: all demo test-build test bench lint clean
+.PHONY: all demo install deb tarball test-build test bench lint clean
 # The targets share one build folder, and most of them measure time.
 .NOTPARALLEL:
 
@@ -32,6 +38,20 @@ all:
 
 demo: all
 	@scripts/demo "$(BUILD)"
+
+# Not every shell expands the ~ of PREFIX=~/.local.
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX:~/%=$(HOME)/%)"
+
+# The two share their object files. Libraries of an MPI cannot be carried to another machine.
+deb: PACKAGE_FLAGS = -DLOOPSCOPE_MPI=ON
+tarball: PACKAGE_FLAGS = -DLOOPSCOPE_MPI=OFF
+deb tarball: TREE = $(BUILD)/package
+deb tarball:
+	@scripts/install-packages build
+	@$(CONFIGURE) -DLOOPSCOPE_PACKAGE=$@
+	@$(COMPILE)
+	@packaging/$@/pack "$(TREE)" "$(BUILD)"
 
 # A target of its own, or make would look for PYTHON before pytest is installed.
 test-build:

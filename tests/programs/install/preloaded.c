@@ -1,0 +1,9 @@
+/* A library for LD_PRELOAD that says which program it was loaded into. */
+#include <errno.h>
+#include <stdio.h>
+
+__attribute__((constructor)) static void announce(void)
+{
+    printf("preloaded into %s\n", program_invocation_short_name);
+    fflush(stdout);
+}
