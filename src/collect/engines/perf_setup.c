@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collect/engines/barrier.h"
 #include "machine/proc.h"
 
 enum {
@@ -105,24 +106,12 @@ int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_
 static void explain_refusal(const engine_options *options, error *err)
 {
     int cause = errno;
-    long paranoia = proc_kernel_setting("perf_event_paranoid", 0);
     if (cause == EMFILE || cause == ENFILE) {
         error_set(err,
                   "cannot open an event on each of %zu CPUs: %s. Raise the limit with 'ulimit -n'",
                   number_set_size(&options->node->online_cpus), strerror(cause));
-    } else if ((cause == EACCES || cause == EPERM) && paranoia > 2) {
-        error_set(err,
-                  "perf_event is closed to ordinary users here: kernel.perf_event_paranoid is %ld. "
-                  "Ask an administrator to set it to 2",
-                  paranoia);
-    } else if (cause == EACCES || cause == EPERM || cause == ENOSYS) {
-        error_set(err,
-                  "perf_event_open was refused: %s. A container's seccomp profile or a security "
-                  "module usually does that; allow the call, in Docker with --cap-add PERFMON",
-                  strerror(cause));
     } else {
-        error_set(err, "perf_event_open failed: %s. loopscope needs Linux 4.18 or later",
-                  strerror(cause));
+        barrier_report(barrier_of_perf(cause), err);
     }
 }
 
