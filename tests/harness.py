@@ -1,4 +1,5 @@
 """Builds small programs and runs loopscope on them, always as an ordinary user."""
+import functools
 import json
 import math
 import os
@@ -8,6 +9,8 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LOOPSCOPE_BUILD", ROOT / "build")).resolve()
@@ -22,6 +25,17 @@ def ordinary_user():
         return {}
     nobody = pwd.getpwnam("nobody")
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+@functools.cache
+def is_sanitized():
+    return "LOOPSCOPE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+
+def only_in_the_plain_pass():
+    """For tests that run builds of their own, and so gain nothing from a sanitized one."""
+    if is_sanitized():
+        pytest.skip("runs a build of its own, which the pass without sanitizers covers")
 
 
 def tool(name):

@@ -9,7 +9,7 @@ import struct
 import pytest
 
 import mpi
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, is_sanitized
 from workloads import cmake
 
 PROGRAM = BUILD / "bin" / "loopscope-haccmk"
@@ -105,7 +105,7 @@ def test_published_checksum_of_plain(work, without_mpi, with_mpich):
 
 
 def test_the_default_is_the_reference_run(work):
-    if b"__asan_init" in PROGRAM.read_bytes():
+    if is_sanitized():
         pytest.skip("too long under the sanitizers")
     result = solve(work, "loopscope-haccmk")
     assert list(result) == ["count", "particles", "ranks", "threads", "checksum", "seconds"]

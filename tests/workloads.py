@@ -22,7 +22,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, only_in_the_plain_pass
 
 PATHS = ("portable", "avx2", "avx512", "neon")
 CPU_FLAGS = {"portable": set(), "neon": {"asimd"}, "avx2": {"avx2", "fma"},
@@ -56,6 +56,7 @@ class Variants:
         self.configured = set()
 
     def program(self, variant, name):
+        only_in_the_plain_pass()
         build, copy = BUILD / "variants" / variant, self.dir / variant / name
         if variant not in self.configured:
             cmake("-S", ROOT, "-B", build, "-DLOOPSCOPE_PROFILER=OFF", "-DLOOPSCOPE_MPI=OFF",
