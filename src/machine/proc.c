@@ -1,5 +1,6 @@
 #include "machine/proc.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,14 +51,28 @@ bool proc_read_strings(pid_t pid, const char *file, text_list *strings)
     return true;
 }
 
+long proc_number(pid_t pid, const char *file, const char *key, int base)
+{
+    char *content = read_and_free(text_format("/proc/%d/%s", pid, file), SMALL_FILE_LIMIT, NULL);
+    char *label = text_format("\n%s:", key);
+    const char *line = content ? strstr(content, label) : NULL;
+    long number = line ? (long)strtoul(line + strlen(label), NULL, base) : 0;
+    free(label);
+    free(content);
+    return number;
+}
+
+int proc_open_thread_file(pid_t tid, const char *file)
+{
+    char *path = text_format("/proc/%d/task/%d/%s", tid, tid, file);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    return fd;
+}
+
 pid_t proc_parent(pid_t pid)
 {
-    static const char key[] = "\nPPid:";
-    char *status = read_and_free(text_format("/proc/%d/status", pid), SMALL_FILE_LIMIT, NULL);
-    const char *line = status ? strstr(status, key) : NULL;
-    pid_t parent = line ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
-    free(status);
-    return parent;
+    return (pid_t)proc_number(pid, "status", "PPid", 10);
 }
 
 uint64_t proc_thread_cpu_ns(pid_t pid, pid_t tid)

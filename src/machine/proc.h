@@ -13,6 +13,12 @@ bool proc_is_usable(void);
 /* Appends the strings of a file such as "environ" or "cmdline". False if it cannot be read. */
 bool proc_read_strings(pid_t pid, const char *file, text_list *strings);
 
+/* The number on the line "KEY:" of a file such as "status", other than its first line. Or 0. */
+long proc_number(pid_t pid, const char *file, const char *key, int base);
+
+/* Opens a file of this one thread, where /proc/TID has the sums of its process. Or -1. */
+int proc_open_thread_file(pid_t tid, const char *file);
+
 /* 0 when unknown. */
 pid_t proc_parent(pid_t pid);
 
