@@ -44,6 +44,13 @@ def module_work(installed):
     yield from workspace(installed)
 
 
+@pytest.fixture(params=["perf", "ptrace"])
+def either_engine(request, monkeypatch):
+    """Runs a test once with each engine, whose name this is."""
+    monkeypatch.setattr(Workspace, "engine", request.param)
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def variants():
     for directory in scratch_directory():

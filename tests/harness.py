@@ -17,6 +17,7 @@ BUILD = Path(os.environ.get("LOOPSCOPE_BUILD", ROOT / "build")).resolve()
 PROGRAMS = ROOT / "tests" / "programs"
 TIMEOUT_S = 180
 LEVELS = ("cluster", "node", "process", "thread")
+both_engines = pytest.mark.usefixtures("either_engine")
 
 
 def ordinary_user():
@@ -116,6 +117,8 @@ class Experiment:
 class Workspace:
     """A directory that the ordinary user owns, with the product's programs on PATH."""
 
+    engine = None  # that of every recording; the fixture `either_engine` sets it
+
     def __init__(self, directory, programs):
         self.dir = directory
         self.env = {
@@ -143,7 +146,11 @@ class Workspace:
         """A Popen with pipes for output. `env` adds to the workspace's environment."""
         defaults = {"cwd": self.dir, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                     "stderr": subprocess.PIPE, "text": True, "errors": "surrogateescape"}
-        return subprocess.Popen([str(word) for word in command], env={**self.env, **(env or {})},
+        words = [str(word) for word in command]
+        for at in range(1, len(words) if self.engine == "ptrace" else 0):
+            if words[at - 1] == "loopscope" and words[at] in ("record", "run"):
+                words.insert(at + 1, "--engine=ptrace")
+        return subprocess.Popen(words, env={**self.env, **(env or {})},
                                 **{**defaults, **ordinary_user(), **options})
 
     def run(self, *command, status=0, input=None, **options):

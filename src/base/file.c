@@ -139,3 +139,26 @@ bool file_remove_tree(const char *path)
     return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ||
            errno == ENOENT;
 }
+
+void file_close_all_but(const int *kept, size_t count)
+{
+    text_list names = {0};
+    file_list_directory("/proc/self/fd", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        uint64_t fd = 0;
+        bool stays = !text_to_unsigned(names.items[i], &fd) || fd <= STDERR_FILENO;
+        for (size_t j = 0; j < count; j++) {
+            stays |= (int)fd == kept[j];
+        }
+        if (!stays) {
+            close((int)fd);
+        }
+    }
+    text_list_free(&names);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null >= 0) {
+        dup2(null, STDIN_FILENO);
+        dup2(null, STDOUT_FILENO);
+        close(null);
+    }
+}

@@ -31,4 +31,8 @@ bool file_make_directories(const char *path);
 /* `path` from the root, as a new string. It need not exist, and links stay unresolved. */
 char *file_absolute_path(const char *path);
 
+/* Closes every descriptor but these and standard error. Standard input and output become
+ * /dev/null. */
+void file_close_all_but(const int *kept, size_t count);
+
 #endif

@@ -44,10 +44,10 @@ static bool set_launcher(void *settings, const char *value, error *err)
 
 static bool set_engine(void *settings, const char *value, error *err)
 {
-    (void)settings;
-    static const char *const names[] = {"auto", "perf"};
     size_t index = 0;
-    return options_choose_among(value, names, COUNT_OF(names), &index, err);
+    bool is_known = options_choose_among(value, ENGINE_WISH_NAMES, ENGINE_WISH_COUNT, &index, err);
+    ((recording_options *)settings)->wanted.engine = (engine_wish)index;
+    return is_known;
 }
 
 static bool set_stacks(void *settings, const char *value, error *err)
@@ -118,7 +118,8 @@ const option RECORD_OPTIONS[] = {
      "More columns: page-faults, cycles, instructions,\nor any libpfm4 name", add_events},
     {"--delay", NULL, "SECONDS", "Start recording this long after the launch", set_delay},
     {"--duration", NULL, "SECONDS", "Record for this long; the program runs on", set_duration},
-    {"--engine", NULL, "ENGINE", "auto (default) or perf", set_engine},
+    {"--engine", NULL, "ENGINE", "perf, ptrace, or auto (default) for the first allowed",
+     set_engine},
     {"--no-keep-binaries", NULL, NULL, "Do not copy the sampled binaries", set_no_copies},
     {"--quiet", "-q", NULL, "Print only warnings and errors", set_quiet},
     {"--job", NULL, "TOKEN", NULL, set_job},
@@ -138,6 +139,7 @@ void record_options_pass_on(recording_options *options)
     text_list_take(words, self ? self : text_copy(program_invocation_name));
     text_list_add(words, "record");
     text_list_take(words, text_format("--rate=%.17g", wanted->rate_hz));
+    text_list_take(words, text_format("--engine=%s", ENGINE_WISH_NAMES[wanted->engine]));
     text_list_take(words, text_format("--stacks=%s", STACKS_MODE_NAMES[wanted->stacks]));
     for (size_t i = 0; i < wanted->events.count; i++) {
         text_list_take(words, text_format("--event=%s", wanted->events.items[i]));

@@ -28,9 +28,12 @@ typedef struct {
     void (*drain)(void *state, uint64_t until_ns, event_handler *handle, void *context);
     /* After the last drain: the number of lost events that no EVENT_LOST has told of. */
     uint64_t (*untold_losses)(void *state);
+    /* The CPU time of a process that works for it. NULL if it has none. */
+    uint64_t (*helper_cpu_ns)(void *state);
     void (*close)(void *state);
 } engine;
 
 extern const engine PERF_ENGINE;
+extern const engine PTRACE_ENGINE;
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/bytes.h"
+#include "store/record.h"
 #include "unwind/unwind.h"
 
 #ifdef __aarch64__
@@ -28,6 +29,8 @@ typedef enum {
     EVENT_GAP,  /* from here on, events of this CPU may be missing for a while */
     EVENT_LOST, /* how many were */
     EVENT_THROTTLE,
+    EVENT_USAGE, /* in the place of switches, from an engine that sees none */
+    EVENT_NOTE,  /* a warning for the user */
 } event_kind;
 
 /* Executable memory. The kernel identifies its file by build-id if it can, else by inode. */
@@ -78,6 +81,11 @@ typedef struct {
         const char *name;  /* after EVENT_EXEC and EVENT_RENAME */
         bool is_preempted; /* after EVENT_SWITCH_OUT: it would have liked to go on */
         uint64_t lost;
+        struct {
+            uint64_t cpu_ns;    /* since the thread's start */
+            uint64_t waited_ns; /* for a CPU, since its last such event */
+        } usage;
+        note_record note;
     };
 } event;
 

@@ -14,19 +14,34 @@ void ledger_advance(ledger *thread, uint64_t time_ns)
     }
 }
 
+static void move_to(ledger *thread, uint32_t cpu)
+{
+    thread->migrations += thread->has_run && thread->cpu != cpu;
+    number_set_add(&thread->cpus, cpu);
+    thread->has_run = true;
+    thread->cpu = cpu;
+}
+
 void ledger_running(ledger *thread, uint32_t cpu, uint64_t time_ns)
 {
-    if (thread->is_running && thread->cpu == cpu) {
+    if (thread->is_polled || (thread->is_running && thread->cpu == cpu)) {
         return;
     }
     /* If we missed its leaving another CPU, we do not know until when it ran there. */
     thread->is_running = false;
     ledger_advance(thread, time_ns);
-    thread->migrations += thread->has_run && thread->cpu != cpu;
-    number_set_add(&thread->cpus, cpu);
-    thread->is_running = thread->has_run = true;
+    move_to(thread, cpu);
+    thread->is_running = true;
     thread->is_preempted = false;
-    thread->cpu = cpu;
+}
+
+void ledger_polled(ledger *thread, uint32_t cpu, uint64_t cpu_ns, uint64_t more_preempted_ns)
+{
+    move_to(thread, cpu);
+    thread->is_polled = true;
+    thread->is_running = false;
+    thread->cpu_ns = cpu_ns;
+    thread->preempted_ns += more_preempted_ns;
 }
 
 void ledger_stopped(ledger *thread, uint64_t time_ns, bool is_preempted)

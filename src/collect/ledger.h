@@ -18,6 +18,7 @@ typedef struct {
     uint32_t cpu;
     bool is_preempted;
     bool has_run;
+    bool is_polled;          /* its times come from readings alone */
     uint64_t since_ns;       /* since when it has been running or preempted, uncounted */
     uint64_t cpu_ns;         /* since the thread's start */
     uint64_t written_cpu_ns; /* the part of it that earlier slices hold */
@@ -32,6 +33,11 @@ typedef struct {
 /* The thread is on `cpu` at this time, whether or not we saw it arrive. */
 void ledger_running(ledger *thread, uint32_t cpu, uint64_t time_ns);
 void ledger_stopped(ledger *thread, uint64_t time_ns, bool is_preempted);
+
+/* The scheduler's figures for a thread whose switches we never see, and the CPU that it had last.
+ */
+void ledger_polled(ledger *thread, uint32_t cpu, uint64_t cpu_ns, uint64_t more_preempted_ns);
+
 void ledger_add_sample(ledger *thread, uint32_t frame);
 void ledger_add_count(ledger *thread, uint32_t counter, uint32_t frame, uint64_t amount);
 

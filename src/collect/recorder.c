@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "collect/engine.h"
 #include "collect/outlet.h"
 #include "collect/shrunk_files.h"
 #include "collect/slice_clock.h"
@@ -34,6 +33,7 @@ typedef struct {
     uint64_t origin_ns; /* the launch. All other times count from it */
     uint64_t slice_start_ns;
     uint64_t wanted_pause_ns; /* the most that the tracker would wait for its next batch */
+    uint64_t helper_cpu_ns;
 } recorder;
 
 /* This process needs a descriptor and locked memory for each CPU. The program's limits stay. */
@@ -146,6 +146,9 @@ static void end_slice(recorder *self, uint64_t end_ns)
 {
     tracker_end_slice(self->run, self->origin_ns + end_ns);
     self->slice_start_ns = end_ns;
+    if (self->type->helper_cpu_ns) {
+        self->helper_cpu_ns = self->type->helper_cpu_ns(self->state);
+    }
 }
 
 /* The start or the end of the phase, whichever comes next. A slice ends exactly there. */
@@ -279,7 +282,7 @@ static void finish(recorder *self, pid_t program, const program_end *end)
         .exit_code = WIFEXITED(end->status) ? WEXITSTATUS(end->status) : UNKNOWN,
         .signal = WIFSIGNALED(end->status) ? WTERMSIG(end->status) : UNKNOWN,
         .waited_cpu_ns = is_whole_run ? (int64_t)end->cpu_ns : UNKNOWN,
-        .recorder_cpu_ns = clock_now_ns(CLOCK_PROCESS_CPUTIME_ID),
+        .recorder_cpu_ns = clock_now_ns(CLOCK_PROCESS_CPUTIME_ID) + self->helper_cpu_ns,
     };
     /* The samples go first: a launcher may kill us while the copies are made. */
     if (end->is_known) {
@@ -329,7 +332,7 @@ void recorder_run(void *context, pid_t program, int channel)
     shrunk_files_tolerate();
     raise_own_limit(RLIMIT_NOFILE);
     raise_own_limit(RLIMIT_MEMLOCK);
-    recorder self = {.options = options, .type = &PERF_ENGINE, .wanted_pause_ns = UINT64_MAX};
+    recorder self = {.options = options, .type = options->type, .wanted_pause_ns = UINT64_MAX};
     error err = {0};
     self.state = self.type->open(&(engine_options){.program = program,
                                                    .period_ns = options->period_ns,

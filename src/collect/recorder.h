@@ -2,7 +2,7 @@
 #ifndef LOOPSCOPE_COLLECT_RECORDER_H
 #define LOOPSCOPE_COLLECT_RECORDER_H
 
-#include "collect/sampling.h"
+#include "collect/engine.h"
 #include "collect/supervisor.h"
 #include "machine/host.h"
 #include "store/record.h"
@@ -15,6 +15,7 @@ typedef struct {
     job_place place;
     uint64_t job;
     const sampling *wanted;
+    const engine *type;
     uint64_t period_ns;
     bool speaks_for_job; /* so it gives the warnings that all ranks have */
     bool keeps_binaries;

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/shell.h"
+#include "collect/engines/choice.h"
 #include "collect/period.h"
 #include "collect/recorder.h"
 #include "machine/launcher.h"
@@ -48,8 +49,8 @@ static void log_launch(const recorder_options *recorder, const char *process)
                         place->launcher, text_plural((uint64_t)place->local_ranks),
                         recorder->node->names.nodename);
         }
-        log_line("recording to %s with the perf engine at %.0f Hz%s", recorder->directory,
-                 1 / clock_seconds(recorder->period_ns), sharing);
+        log_line("recording to %s with the %s engine at %.0f Hz%s", recorder->directory,
+                 recorder->type->name, 1 / clock_seconds(recorder->period_ns), sharing);
         free(sharing);
     }
     log_line("launched %s (%s)", text_base_name(recorder->command->items[0]), process);
@@ -113,10 +114,26 @@ static void close_job(const recording_options *options, const job_place *place, 
     }
 }
 
+static const engine *choose_engine(const recording_options *options, const job_place *place,
+                                   error *err)
+{
+    char *reason = NULL;
+    const engine *chosen = engine_choose(options->wanted.engine, &reason, err);
+    if (reason && !options->is_quiet && speaks_for_node(place)) {
+        log_line("%s", reason);
+    }
+    free(reason);
+    return chosen;
+}
+
 static recording_result record_here(const recording_options *options, const host *node, error *err)
 {
     recording_result result = {.failure_status = STATUS_NOT_LAUNCHED};
     job_place place = own_place(options);
+    const engine *type = choose_engine(options, &place, err);
+    if (!type) {
+        return result;
+    }
     uint64_t job = options->job ? options->job : place.rank != UNKNOWN ? place.job : random_token();
     claim *held = claim_new(&(claim_options){options->directory, options->replace, job, place.rank,
                                              node->names.nodename},
@@ -132,13 +149,14 @@ static recording_result record_here(const recording_options *options, const host
         .place = place,
         .job = job,
         .wanted = &options->wanted,
+        .type = type,
         .period_ns = period_draw_ns(options->wanted.rate_hz, job),
         .speaks_for_job = place.rank <= 0,
         .keeps_binaries = options->keeps_binaries,
     };
     supervisor *running = supervisor_start(
         &(supervisor_options){&options->command, recorder_run, &recorder, recorder.stream_fd,
-                              recorder.wanted->stacks == STACKS_DWARF},
+                              recorder.wanted->stacks == STACKS_DWARF || type == &PTRACE_ENGINE},
         &result.failure_status, err);
     if (running) {
         result = (recording_result){.directory = text_copy(recorder.directory)};

@@ -8,7 +8,12 @@ typedef enum { STACKS_DWARF, STACKS_FP, STACKS_OFF, STACKS_MODE_COUNT } stacks_m
 
 extern const char *const STACKS_MODE_NAMES[STACKS_MODE_COUNT];
 
+typedef enum { ENGINE_AUTO, ENGINE_PERF, ENGINE_PTRACE, ENGINE_WISH_COUNT } engine_wish;
+
+extern const char *const ENGINE_WISH_NAMES[ENGINE_WISH_COUNT];
+
 typedef struct {
+    engine_wish engine;
     double rate_hz;
     stacks_mode stacks;
     text_list events; /* to count, beside the clock */

@@ -68,27 +68,14 @@ int supervisor_explain_exec(const char *program, error *err)
     return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static void close_all_but(const int *kept, size_t count)
+static bool give_sign(int socket)
 {
-    text_list names = {0};
-    file_list_directory("/proc/self/fd", &names);
-    for (size_t i = 0; i < names.count; i++) {
-        uint64_t fd = 0;
-        bool stays = !text_to_unsigned(names.items[i], &fd) || fd <= STDERR_FILENO;
-        for (size_t j = 0; j < count; j++) {
-            stays |= (int)fd == kept[j];
-        }
-        if (!stays) {
-            close((int)fd);
-        }
-    }
-    text_list_free(&names);
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (null >= 0) {
-        dup2(null, STDIN_FILENO);
-        dup2(null, STDOUT_FILENO);
-        close(null);
-    }
+    return send(socket, "", 1, MSG_NOSIGNAL) == 1;
+}
+
+static bool await_sign(int socket)
+{
+    return recv(socket, &(char){0}, 1, 0) == 1;
 }
 
 static _Noreturn void be_program(const text_list *command, int gate, const inheritance *inherited)
@@ -96,12 +83,12 @@ static _Noreturn void be_program(const text_list *command, int gate, const inher
     /* SIGKILL cannot be passed on, but whoever kills us means the program. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     pid_t reader = 0;
-    if (recv(gate, &reader, sizeof reader, 0) == sizeof reader) {
-        /* Yama lets only ancestors read a process, and the one that it names. That outlasts an
-         * exec, but children do not inherit it. Without Yama the call fails, and is not needed. */
-        if (reader) {
-            prctl(PR_SET_PTRACER, (unsigned long)reader);
-        }
+    /* Yama lets only ancestors read or trace a process, and the one that it names with that one's
+     * children. That outlasts an exec, but is not inherited. Without Yama the call fails. */
+    if (recv(gate, &reader, sizeof reader, 0) == sizeof reader && reader) {
+        prctl(PR_SET_PTRACER, (unsigned long)reader);
+    }
+    if (give_sign(gate) && await_sign(gate)) {
         launcher_hide_us(program_invocation_name, command);
         sigaction(SIGCHLD, &inherited->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
@@ -132,10 +119,10 @@ static _Noreturn void be_companion(const supervisor_options *options, const supe
     close(self->gate);
     close(self->channel);
     close(self->witness);
-    close_all_but((int[]){channel, witness, options->companion_fd}, 3);
+    file_close_all_but((int[]){channel, witness, options->companion_fd}, 3);
     rename_companion();
     relay_start_witness(&witness);
-    if (options->work) {
+    if (await_sign(channel) && options->work) {
         options->work(options->context, self->program, channel);
     } else {
         companion_say_ready(channel, NULL);
@@ -188,8 +175,13 @@ static bool fork_children(supervisor *self, const supervisor_options *options)
     return true;
 }
 
-static bool await_companion(const supervisor *self, error *err)
+static bool await_companion(const supervisor *self, const supervisor_options *options, error *err)
 {
+    /* The companion starts its work once the program has given it leave. */
+    pid_t reader = options->companion_reads_memory ? self->companion : 0;
+    send(self->gate, &reader, sizeof reader, MSG_NOSIGNAL);
+    await_sign(self->gate);
+    give_sign(self->channel);
     char *failure = memory_new(FAILURE_MESSAGE_LIMIT + 1, 1);
     if (recv(self->channel, failure, FAILURE_MESSAGE_LIMIT, 0) <= 0) {
         text_append(&failure, "the recorder died before the launch");
@@ -200,11 +192,10 @@ static bool await_companion(const supervisor *self, error *err)
 }
 
 /* The gate closes with a successful exec, and otherwise brings back errno. */
-static bool release_program(const supervisor *self, const supervisor_options *options)
+static bool release_program(const supervisor *self)
 {
     int cause = 0;
-    pid_t reader = options->companion_reads_memory ? self->companion : 0;
-    send(self->gate, &reader, sizeof reader, MSG_NOSIGNAL);
+    give_sign(self->gate);
     bool has_failed = recv(self->gate, &cause, sizeof cause, 0) == sizeof cause;
     errno = cause;
     return !has_failed;
@@ -224,12 +215,12 @@ supervisor *supervisor_start(const supervisor_options *options, int *failure_sta
     if (!fork_children(self, options)) {
         error_set(err, "cannot start a process: %s. Check 'ulimit -u' and 'ulimit -n'",
                   strerror(errno));
-    } else if (await_companion(self, err)) {
-        if (release_program(self, options)) {
+    } else if (await_companion(self, options, err)) {
+        if (release_program(self)) {
             /* If the lifeline closed with the program, the launcher would kill the recorder. */
-            close_all_but((int[]){self->gate, self->channel, self->witness, options->companion_fd,
-                                  launcher_lifeline_fd()},
-                          5);
+            file_close_all_but((int[]){self->gate, self->channel, self->witness,
+                                       options->companion_fd, launcher_lifeline_fd()},
+                               5);
             return self;
         }
         *failure_status = supervisor_explain_exec(options->command->items[0], err);

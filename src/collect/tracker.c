@@ -1,6 +1,7 @@
 #include "collect/tracker.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "collect/mapped_file.h"
 #include "collect/stacks/stack_walker.h"
@@ -303,6 +304,14 @@ void tracker_handle(void *context, const event *next)
         break;
     case EVENT_THROTTLE:
         run->slice.throttles++;
+        break;
+    case EVENT_USAGE:
+        ledger_polled(&thread_of(run, next)->usage, next->cpu, next->usage.cpu_ns,
+                      next->usage.waited_ns);
+        break;
+    case EVENT_NOTE:
+        log_line("warning: %s", next->note.message);
+        stream_writer_add(run->options.stream, &(record){RECORD_NOTE, .note = next->note});
         break;
     }
 }

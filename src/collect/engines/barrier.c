@@ -20,7 +20,6 @@ enum {
     KILLED_BY_FILTER = -1, /* in the place of an errno */
     OPEN_PARANOIA = 2,
     OPEN_PTRACE_SCOPE = 1,
-    STATUS_LIMIT = 64 << 10,
 };
 
 bool barrier_has_filter(void)
@@ -85,14 +84,6 @@ barrier barrier_of_perf(int cause)
     return other_barrier("perf_event_open", cause);
 }
 
-static bool is_traced(void)
-{
-    char *status = file_read("/proc/self/status", STATUS_LIMIT, NULL);
-    bool has_tracer = status && strstr(status, "\nTracerPid:") && !strstr(status, "Pid:\t0\nUid:");
-    free(status);
-    return has_tracer;
-}
-
 barrier barrier_of_ptrace(int cause)
 {
     /* No process has the id 0, so only a filter gives another answer. */
@@ -100,7 +91,7 @@ barrier barrier_of_ptrace(int cause)
         (barrier_has_filter() && ptrace(PTRACE_SEIZE, 0, NULL, NULL) < 0 && errno != ESRCH)) {
         return filtered("ptrace", cause, "SYS_PTRACE");
     }
-    if (is_refusal(cause) && is_traced()) {
+    if (is_refusal(cause) && proc_number(getpid(), "status", "TracerPid", 10)) {
         return (barrier){"traced", text_copy("a debugger or another recorder traces us already"),
                          text_copy("Run loopscope outside it")};
     }
@@ -146,12 +137,13 @@ static int attempt_perf(void)
                                     .disabled = 1,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
-    return syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0) < 0 ? errno : 0;
+    int fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
+    return fd < 0 ? errno : close(fd);
 }
 
 barrier barrier_probe_perf(void)
 {
-    int cause = try_in_child(attempt_perf);
+    int cause = barrier_has_filter() ? try_in_child(attempt_perf) : attempt_perf();
     return cause ? barrier_of_perf(cause) : (barrier){0};
 }
 

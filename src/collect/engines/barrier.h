@@ -19,8 +19,7 @@ typedef struct {
 barrier barrier_of_perf(int cause);
 barrier barrier_of_ptrace(int cause);
 
-/* Each tries its engine's first step in a child process, which takes about a millisecond, and so
- * survives a filter that kills the caller. */
+/* Each tries its engine's first step, and survives a filter that kills the caller. */
 barrier barrier_probe_perf(void);
 barrier barrier_probe_ptrace(void);
 

@@ -24,7 +24,7 @@ typedef enum { NO_DATA, BUFFER, VECTOR, MESSAGE, LENGTH_ONLY } data_form;
 
 typedef struct {
     long number;
-    bool may_wait;
+    call_habit habit;
     struct {
         timeout_form form;
         unsigned argument;
@@ -50,43 +50,46 @@ enum {
 #define SENDS .timeout = {OF_SENDING, 0, -EAGAIN}
 
 static const call_rule RULES[] = {
-    {SYS_futex, .may_wait = true},
-    {SYS_sched_yield, .may_wait = true},
-    {SYS_nanosleep, .may_wait = true},
-    {SYS_clock_nanosleep, .may_wait = true},
-    {SYS_restart_syscall, .may_wait = true},
-    {SYS_ppoll, .may_wait = true},
-    {SYS_pselect6, .may_wait = true},
-    {SYS_wait4, .may_wait = true},
-    {SYS_waitid, .may_wait = true},
-    {SYS_clone, .may_wait = true},
-    {CALL_CLONE3, .may_wait = true},
-    {SYS_semop, .may_wait = true},
+    {SYS_futex, .habit = CALL_YIELDS},
+    {SYS_sched_yield, .habit = CALL_YIELDS},
+    {SYS_clock_gettime, .habit = CALL_YIELDS},
+    {SYS_getrusage, .habit = CALL_YIELDS},
+    {SYS_times, .habit = CALL_YIELDS},
+    {SYS_nanosleep, .habit = CALL_YIELDS},
+    {SYS_clock_nanosleep, .habit = CALL_YIELDS},
+    {SYS_restart_syscall, .habit = CALL_YIELDS},
+    {SYS_ppoll, .habit = CALL_YIELDS},
+    {SYS_pselect6, .habit = CALL_YIELDS},
+    {SYS_wait4, .habit = CALL_YIELDS},
+    {SYS_waitid, .habit = CALL_YIELDS},
+    {SYS_clone, .habit = CALL_YIELDS},
+    {CALL_CLONE3, .habit = CALL_YIELDS},
+    {SYS_semop, .habit = CALL_YIELDS},
 #ifdef SYS_poll
-    {SYS_poll, .may_wait = true},
-    {SYS_select, .may_wait = true},
-    {SYS_epoll_wait, true, .timeout = {MILLISECONDS, 3, 0}},
+    {SYS_poll, .habit = CALL_YIELDS},
+    {SYS_select, .habit = CALL_YIELDS},
+    {SYS_epoll_wait, CALL_YIELDS, .timeout = {MILLISECONDS, 3, 0}},
 #endif
-    {SYS_epoll_pwait, true, .timeout = {MILLISECONDS, 3, 0}},
-    {CALL_EPOLL_PWAIT2, true, .timeout = {TIMESPEC, 3, 0}},
-    {SYS_io_getevents, true, .timeout = {TIMESPEC, 4, 0}},
-    {SYS_rt_sigtimedwait, true, .timeout = {TIMESPEC, 2, -EAGAIN}},
-    {SYS_semtimedop, true, .timeout = {TIMESPEC, 3, -EAGAIN}},
-    {SYS_accept, true, RECEIVES},
-    {SYS_accept4, true, RECEIVES},
-    {SYS_recvmmsg, true, RECEIVES},
-    {SYS_sendmmsg, false, SENDS},
-    {SYS_connect, true, .timeout = {OF_SENDING, 0, -EINPROGRESS}},
-    {SYS_read, true, RECEIVES, {BUFFER, 1, DESCRIPTOR_ENDLESS, 0, 0}},
-    {SYS_readv, true, RECEIVES, {VECTOR, 1, DESCRIPTOR_ENDLESS, 0, SYS_read}},
+    {SYS_epoll_pwait, CALL_YIELDS, .timeout = {MILLISECONDS, 3, 0}},
+    {CALL_EPOLL_PWAIT2, CALL_YIELDS, .timeout = {TIMESPEC, 3, 0}},
+    {SYS_io_getevents, CALL_YIELDS, .timeout = {TIMESPEC, 4, 0}},
+    {SYS_rt_sigtimedwait, CALL_YIELDS, .timeout = {TIMESPEC, 2, -EAGAIN}},
+    {SYS_semtimedop, CALL_YIELDS, .timeout = {TIMESPEC, 3, -EAGAIN}},
+    {SYS_accept, CALL_MAY_SLEEP, RECEIVES},
+    {SYS_accept4, CALL_MAY_SLEEP, RECEIVES},
+    {SYS_recvmmsg, CALL_MAY_SLEEP, RECEIVES},
+    {SYS_sendmmsg, CALL_MAY_SLEEP, SENDS},
+    {SYS_connect, CALL_MAY_SLEEP, .timeout = {OF_SENDING, 0, -EINPROGRESS}},
+    {SYS_read, CALL_MAY_SLEEP, RECEIVES, {BUFFER, 1, DESCRIPTOR_ENDLESS, 0, 0}},
+    {SYS_readv, CALL_MAY_SLEEP, RECEIVES, {VECTOR, 1, DESCRIPTOR_ENDLESS, 0, SYS_read}},
     {SYS_pread64, .data = {BUFFER, 1, DESCRIPTOR_ENDLESS, 0, 0}},
-    {SYS_recvfrom, true, RECEIVES, {BUFFER, 1, STREAMS, 3, 0}},
-    {SYS_recvmsg, true, RECEIVES, {MESSAGE, 1, STREAMS, 2, SYS_recvfrom}},
-    {SYS_write, false, SENDS, {BUFFER, 1, SINKS, 0, 0}},
-    {SYS_writev, false, SENDS, {VECTOR, 1, SINKS, 0, SYS_write}},
-    {SYS_sendto, false, SENDS, {BUFFER, 1, SINKS, 3, 0}},
-    {SYS_sendmsg, false, SENDS, {MESSAGE, 1, SINKS, 2, SYS_sendto}},
-    {SYS_sendfile, false, SENDS, {LENGTH_ONLY, 3, STREAMS | DESCRIPTOR_FILE, 0, 0}},
+    {SYS_recvfrom, CALL_MAY_SLEEP, RECEIVES, {BUFFER, 1, STREAMS, 3, 0}},
+    {SYS_recvmsg, CALL_MAY_SLEEP, RECEIVES, {MESSAGE, 1, STREAMS, 2, SYS_recvfrom}},
+    {SYS_write, CALL_MAY_SLEEP, SENDS, {BUFFER, 1, SINKS, 0, 0}},
+    {SYS_writev, CALL_MAY_SLEEP, SENDS, {VECTOR, 1, SINKS, 0, SYS_write}},
+    {SYS_sendto, CALL_MAY_SLEEP, SENDS, {BUFFER, 1, SINKS, 3, 0}},
+    {SYS_sendmsg, CALL_MAY_SLEEP, SENDS, {MESSAGE, 1, SINKS, 2, SYS_sendto}},
+    {SYS_sendfile, CALL_MAY_SLEEP, SENDS, {LENGTH_ONLY, 3, STREAMS | DESCRIPTOR_FILE, 0, 0}},
     {SYS_copy_file_range, .data = {LENGTH_ONLY, 4, DESCRIPTOR_FILE, 0, 0}},
     {SYS_getrandom, .data = {BUFFER, 0, 0, 0, 0}},
 };
@@ -101,9 +104,9 @@ static call_rule rule_of(long number)
     return (call_rule){.number = number};
 }
 
-bool calls_may_wait(long number)
+call_habit calls_habit(long number)
 {
-    return rule_of(number).may_wait;
+    return rule_of(number).habit;
 }
 
 bool calls_may_be_cut(const system_call *call)
@@ -158,9 +161,8 @@ static bool skip_data(pid_t tid, const call_rule *rule, const system_call *call,
 static bool asks_for_all(const call_rule *rule, const system_call *call)
 {
     uint64_t flags = call->arguments[rule->data.flags];
-    return !rule->data.flags ||
-           (!(flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_ERRQUEUE)) &&
-            (rule->timeout.form == OF_SENDING || flags & MSG_WAITALL));
+    return !rule->data.flags || (!(flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_ERRQUEUE)) &&
+                                 (rule->timeout.form == OF_SENDING || flags & MSG_WAITALL));
 }
 
 bool calls_find_rest(pid_t tid, const system_call *call, uint64_t done, system_call *rest)

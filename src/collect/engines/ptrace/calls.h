@@ -5,8 +5,14 @@
 
 #include "collect/engines/ptrace/registers.h"
 
-/* Whether a thread that is found after this call has probably slept or yielded in it. */
-bool calls_may_wait(long number);
+/* Why a thread may be found in this call with no CPU. */
+typedef enum {
+    CALL_WORKS,     /* only by chance, as anywhere else */
+    CALL_MAY_SLEEP, /* it may also have just woken up */
+    CALL_YIELDS,    /* the call waits, or makes the scheduler think again */
+} call_habit;
+
+call_habit calls_habit(long number);
 
 /* By the number and the result alone: false if the call has certainly run its course. */
 bool calls_may_be_cut(const system_call *call);

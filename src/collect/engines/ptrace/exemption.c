@@ -63,8 +63,8 @@ static bool exec_again(registers *state, const struct stat *program)
     uint64_t count = 0;
     return leads_to_program(state->tid, path, program) &&
            request_read(state->tid, stack, &count, WORD) == WORD &&
-           registers_plant_exec(state,
-                                (process_address[]){path, stack + WORD, stack + (count + 2) * WORD});
+           registers_plant_exec(
+               state, (process_address[]){path, stack + WORD, stack + (count + 2) * WORD});
 }
 
 static bool has_variable_with(const text_list *variables, const char *start, const char *part)
@@ -77,7 +77,8 @@ static bool has_variable_with(const text_list *variables, const char *start, con
     return false;
 }
 
-#define HOLDS(names, text) ((names).left && memmem((names).next, (names).left, text, sizeof(text) - 1))
+#define HOLDS(names, text)                                                                         \
+    ((names).left && memmem((names).next, (names).left, text, sizeof(text) - 1))
 
 static bool checks_leaks(pid_t pid, byte_reader names)
 {

@@ -17,6 +17,11 @@ void pace_rest(pace *self, uint64_t now_ns)
     self->has_slept = true;
 }
 
+void pace_excuse(pace *self, uint64_t cpu_ns)
+{
+    self->covered_ns += (int64_t)cpu_ns;
+}
+
 pace_share pace_take(pace *self, uint64_t cpu_ns, uint64_t now_ns, bool had_cpu)
 {
     int64_t period = self->period_ns;

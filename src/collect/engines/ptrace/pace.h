@@ -24,6 +24,9 @@ pace pace_start(uint64_t period_ns, double phase, uint64_t now_ns);
 
 void pace_rest(pace *self, uint64_t now_ns);
 
+/* This much more of its CPU time earns no samples. */
+void pace_excuse(pace *self, uint64_t cpu_ns);
+
 /* What a stop stands for, now that the thread has used `cpu_ns` in all. */
 pace_share pace_take(pace *self, uint64_t cpu_ns, uint64_t now_ns, bool had_cpu);
 

@@ -66,11 +66,12 @@ process_address registers_sp(const registers *state)
 void registers_fill_frame(const registers *state, unwind_frame *frame)
 {
     const struct user_regs_struct *r = &state->wide;
-    *frame = (unwind_frame){.pc = registers_pc(state),
-                            .is_interrupted = true,
-                            .known = state->is_32_bit ? 0 : UINT16_MAX,
-                            .values = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp,
-                                       r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15}};
+    *frame =
+        (unwind_frame){.pc = registers_pc(state),
+                       .is_interrupted = true,
+                       .known = state->is_32_bit ? 0 : UINT16_MAX,
+                       .values = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp,
+                                  r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15}};
 }
 
 process_address registers_strip(process_address address)

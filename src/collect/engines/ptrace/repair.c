@@ -136,7 +136,8 @@ static bool leave_our_call(repair *self, int64_t result)
         self->futile_attempts = 0;
     } else if (!is_cut) {
         /* A second connect() has another word for running out of time. */
-        conclude(self, self->call.number == SYS_connect && result == -EALREADY ? -EINPROGRESS : result);
+        conclude(self,
+                 self->call.number == SYS_connect && result == -EALREADY ? -EINPROGRESS : result);
         return false;
     }
     hand_back(self, -EINTR);

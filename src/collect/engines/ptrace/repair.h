@@ -23,7 +23,8 @@ typedef struct {
     uint64_t started_ns;
     call_timeout timeout;
     unsigned futile_attempts;
-    /* For this many more calls, the one that `cut` describes has ended rightly and is left alone. */
+    /* For this many more calls, the one that `cut` describes has ended rightly and is left alone.
+     */
     unsigned final_for;
 } repair;
 

@@ -93,6 +93,8 @@ static const char **text_of(event *what)
     case EVENT_EXEC:
     case EVENT_RENAME:
         return &what->name;
+    case EVENT_NOTE:
+        return &what->note.message;
     default:
         return NULL;
     }

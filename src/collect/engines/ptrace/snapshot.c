@@ -38,15 +38,15 @@ size_t snapshot_room(const snapshot_options *options, const registers *state)
 }
 
 /* Returns the bytes written. */
-static size_t walk_chain(pid_t tid, process_address record, uint8_t *chain)
+static size_t walk_chain(pid_t tid, process_address at, uint8_t *chain)
 {
     live_memory blocks;
     unwind_memory memory = live_memory_start(&blocks, tid);
     size_t count = 0;
     for (uint64_t next = 0, caller = 0;
-         count < CHAIN_LIMIT && memory.read(memory.context, record, &next) &&
-         memory.read(memory.context, record + WORD, &caller);
-         record = next) {
+         count < CHAIN_LIMIT && memory.read(memory.context, at, &next) &&
+         memory.read(memory.context, at + WORD, &caller);
+         at = next) {
         caller = registers_strip(caller);
         memcpy(chain + count++ * WORD, &caller, WORD);
     }
