@@ -8,6 +8,7 @@ pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 find_library(IBERTY_LIBRARY iberty)
 find_path(IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty)
@@ -40,9 +41,23 @@ add_module(collect ls_store ls_machine ls_unwind ls_flow Threads::Threads)
 add_module(profile ls_store ls_machine ls_flow)
 add_module(analysis ls_flow ls_machine Threads::Threads)
 add_module(report ls_profile ls_analysis)
-add_module(render ls_report PkgConfig::JANSSON)
+add_module(render ls_report PkgConfig::JANSSON PkgConfig::ZLIB)
 add_module(study ls_collect ls_profile ls_analysis)
 add_module(cli ls_collect ls_render ls_study PkgConfig::YAML)
+
+# The HTML report's files. The scripts become one module, which main.js starts.
+set(html ${CMAKE_CURRENT_SOURCE_DIR}/render/html)
+file(GLOB assets CONFIGURE_DEPENDS ${html}/assets/*)
+file(GLOB scripts RELATIVE ${html}/assets ${html}/assets/*.js)
+list(REMOVE_ITEM scripts main.js)
+string(JOIN "," scripts ${scripts} main.js)
+add_custom_command(
+  OUTPUT html_assets.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=html_assets.c -DHTML_FRAME=page.html -DHTML_STYLE=page.css
+          -DHTML_SCRIPT=${scripts} -P ${html}/embed.cmake
+  DEPENDS ${assets} ${html}/embed.cmake
+  VERBATIM)
+target_sources(ls_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/html_assets.c)
 
 # Optional, and loaded only when --event needs it.
 find_path(PFM_INCLUDE perfmon/pfmlib_perf_event.h)

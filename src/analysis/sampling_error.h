@@ -6,6 +6,9 @@
  * usual formula, it does not claim certainty at 0 or 1. */
 double sampling_error_of_share(double share, double trials);
 
+/* Likewise for a Poisson count, in samples. */
+double sampling_error_of_count(double count);
+
 /* By how much the largest of `threads` equal counts, each `mean` on average, may exceed the mean
  * by chance alone, in samples. Chance passes it less than once in a hundred times. */
 double sampling_error_of_maximum(double mean, double threads);

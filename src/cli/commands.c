@@ -13,7 +13,7 @@ static const struct {
     int (*run)(char *const *words);
 } COMMANDS[] = {
     {"record", "Run a program and write an experiment directory", command_record},
-    {"run", "Record, then print the summary", command_run},
+    {"run", "Record, then print the summary and write an HTML report", command_run},
     {"report", "Show where the time of an experiment went", command_report},
     {"explain", "Say why the hot loops are slow, and what to change", command_explain},
     {"scale", "Run at several thread and rank counts, and find what holds it back", command_scale},

@@ -108,7 +108,7 @@ static selection_options choose_selection(const explain_settings *settings)
 {
     bool is_filtered = settings->functions.count || settings->loops.count;
     size_t most = MOST_MODELLED;
-    if (settings->common.wanted == &TEXT_FORMAT && !is_filtered && settings->common.top < most) {
+    if (settings->common.wanted->is_for_people && !is_filtered && settings->common.top < most) {
         most = settings->common.top > PROSPECT_LOOPS ? settings->common.top : PROSPECT_LOOPS;
     }
     return (selection_options){&settings->functions, &settings->loops, settings->cpu,
@@ -148,7 +148,7 @@ static bool write_explanation(const explain_settings *settings, const char *subj
     }
     page *sheet =
         explanation_make(chosen, run,
-                         &(explanation_options){subject, settings->common.wanted == &TEXT_FORMAT,
+                         &(explanation_options){subject, settings->common.wanted->is_for_people,
                                                 settings->common.top, choose_listings(settings)});
     bool is_written = viewing_write_page(&settings->common, sheet, err);
     page_free(sheet);

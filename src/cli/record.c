@@ -75,7 +75,8 @@ static int end_like(int wait_status)
 }
 
 static recording_result record_and_close(recording_options *options,
-                                         void (*before_closing)(const char *directory))
+                                         void (*before_closing)(const char *directory,
+                                                                bool is_quiet))
 {
     error err = {0};
     recording_result result = recording_run(options, &err);
@@ -83,7 +84,7 @@ static recording_result record_and_close(recording_options *options,
         log_line("%s", err.message);
     }
     if (result.closes_job && before_closing) {
-        before_closing(result.directory);
+        before_closing(result.directory, options->is_quiet);
     }
     if (result.closes_job && !options->is_quiet) {
         print_closing(result.directory);
@@ -127,7 +128,7 @@ static bool prepare_single_run(const syntax *rules, study_settings *settings)
 }
 
 int record_with(const syntax *rules, char *const *words,
-                void (*before_closing)(const char *directory))
+                void (*before_closing)(const char *directory, bool is_quiet))
 {
     study_settings settings;
     options_outcome parsed = study_settings_read(rules, STUDY_REPEAT, words, &settings);

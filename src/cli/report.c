@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/html_report.h"
 #include "cli/user_categories.h"
 #include "cli/viewing.h"
 #include "report/machine_page.h"
@@ -72,7 +73,10 @@ static const option OPTIONS[] = {
      "For a study\nalso stability, scaling or tune",
      set_view},
     {"--by", NULL, "LEVEL", "cluster (default), node, process or thread", set_level},
-    OUTPUT_OPTIONS,
+    {"--format", NULL, "FORMAT",
+     "text (default), csv or json. For the whole run\nalso html, pprof or folded",
+     viewing_set_any_format},
+    FILE_OPTION,
     {"--top", NULL, "N", "Rows of text for each group; 0 shows all.\nCSV and JSON always hold all",
      viewing_set_top},
     {"--sort", NULL, "KEY", "self (default), total, or the name of an event", set_order},
@@ -89,22 +93,35 @@ static const syntax SYNTAX = {
     .about = "Shows an experiment or a study. The default is the newest in this directory.",
     .examples = "  loopscope report\n"
                 "  loopscope report exp --view loops --by process\n"
-                "  loopscope report exp --view functions --format csv -o functions.csv\n",
+                "  loopscope report exp --view functions --format csv -o functions.csv\n"
+                "  loopscope report exp --format html -o report.html\n",
     .options = OPTIONS,
 };
+
+static bool write_study(const viewing *settings, const study *saved, const study_view *shown,
+                        error *err)
+{
+    if (settings->wanted == &HTML_FORMAT) {
+        return html_report_of_study(settings, saved, shown, err);
+    }
+    uint32_t configuration = 0;
+    if (!viewing_find_variant(saved, settings->variant, &configuration, err)) {
+        return false;
+    }
+    study_view_options options = viewing_study_options(settings, configuration);
+    page *sheet = study_views_show(shown, saved, &options, err);
+    bool is_shown = sheet && viewing_write_page(settings, sheet, err);
+    page_free(sheet);
+    return is_shown;
+}
 
 static bool show_study(const report_settings *settings, const char *directory, error *err)
 {
     study *saved = study_read(directory, err);
-    uint32_t configuration = 0;
-    page *sheet = NULL;
-    if (saved && viewing_find_variant(saved, settings->common.variant, &configuration, err)) {
-        study_view_options options = viewing_study_options(&settings->common, configuration);
-        sheet = study_views_show(settings->of_study ? settings->of_study : STUDY_VIEWS[saved->kind],
-                                 saved, &options, err);
-    }
-    bool is_shown = sheet && viewing_write_page(&settings->common, sheet, err);
-    page_free(sheet);
+    bool is_shown =
+        saved &&
+        write_study(&settings->common, saved,
+                    settings->of_study ? settings->of_study : STUDY_VIEWS[saved->kind], err);
     study_free(saved);
     return is_shown;
 }
@@ -112,7 +129,7 @@ static bool show_study(const report_settings *settings, const char *directory, e
 static bool show(const report_settings *settings, const char *directory, error *err)
 {
     bool is_plain = !settings->has_view && !settings->common.report.shown &&
-                    !viewing_chooses_part(&settings->common);
+                    !viewing_chooses_part(&settings->common) && settings->common.wanted->page;
     if ((settings->of_study || is_plain) && study_exists(directory)) {
         return show_study(settings, directory, err);
     }
@@ -149,6 +166,17 @@ static char *find_conflict(const report_settings *settings, const text_list *ope
             "--view %s covers whole runs, so it takes no --run, --rank, --from or --to",
             settings->of_study->name);
     }
+    const format *wanted = settings->common.wanted;
+    if (wanted->experiment &&
+        (settings->common.report.callers_of || settings->common.report.sort_by)) {
+        return text_format("--format %s holds the whole run, so it takes no --callers or --sort",
+                           wanted->name);
+    }
+    if (!wanted->page &&
+        (settings->of_study || settings->shows_machine || (shown && shown != &TREE_VIEW))) {
+        return text_format("--format %s holds the stacks of one run, so it takes no --view",
+                           wanted->name);
+    }
     if (settings->common.report.callers_of && shown != &TREE_VIEW) {
         return text_copy("--callers goes with --view tree");
     }
@@ -183,7 +211,7 @@ static int run_report(report_settings *settings, const text_list *operands)
         return STATUS_USAGE;
     }
     if (!settings->common.report.shown && !settings->shows_machine &&
-        settings->common.report.level != LEVEL_CLUSTER) {
+        settings->common.report.level != LEVEL_CLUSTER && !settings->common.wanted->experiment) {
         log_line("the summary covers the whole run; add --view loops for a table by %s",
                  GROUP_LEVEL_NAMES[settings->common.report.level]);
     }

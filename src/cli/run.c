@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/html_report.h"
 #include "cli/record.h"
 #include "cli/study_settings.h"
 #include "cli/terminal.h"
@@ -12,8 +13,8 @@
 static const syntax SYNTAX = {
     .command = "run",
     .usage = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-    .about = "Records a program, then prints the summary on standard error. Ends with the\n"
-             "program's own status or signal.",
+    .about = "Records a program, prints the summary on standard error, and writes\n"
+             "DIR/report.html. Ends with the program's own status or signal.",
     .examples = "  loopscope run -- ./app input.txt\n"
                 "  mpirun -n 4 loopscope run -o exp -- ./app\n",
     .options = RECORD_OPTIONS,
@@ -22,10 +23,11 @@ static const syntax SYNTAX = {
 };
 
 /* Standard output is the program's alone. */
-static void write_summary(const char *directory)
+static void write_summary(const char *directory, bool is_quiet)
 {
     error err = {0};
-    profile *loaded = profile_load(&(profile_options){.directory = directory}, &err);
+    profile *loaded =
+        profile_load(&(profile_options){.directory = directory, .wants_timeline = true}, &err);
     report_options options = {0};
     bool has_rules = loaded && user_categories_read(&options.categories, &err);
     report *made = has_rules ? report_new(loaded, &options, &err) : NULL;
@@ -33,8 +35,13 @@ static void write_summary(const char *directory)
         render_target target = terminal_target(stderr);
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
         fputc('\n', stderr);
-        render(&TEXT_FORMAT, made, &target);
+        summary verdict = summary_make(made);
+        TEXT_FORMAT.summary(made, &verdict, &target);
+        fputs(is_quiet ? "" : "\n", stderr);
         fflush(stderr);
+        html_report_keep_run(made, &verdict, is_quiet);
+        fflush(stderr);
+        summary_free(&verdict);
     } else {
         log_line("%s", err.message);
     }
@@ -46,19 +53,19 @@ static void write_summary(const char *directory)
 
 /* In a child, so that nothing that befalls the summary can change the job's exit status, and so
  * that Ctrl-C stops a long one. */
-static void print_summary(const char *directory)
+static void print_summary(const char *directory, bool is_quiet)
 {
     pid_t child = fork();
     if (child == 0) {
         sigset_t none;
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
-        write_summary(directory);
+        write_summary(directory, is_quiet);
         _exit(0);
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0) {
-        log_line("the summary was cut short; the experiment itself is whole");
+        log_line("the summary or the page was cut short; the experiment itself is whole");
     }
 }
 

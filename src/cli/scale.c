@@ -61,7 +61,7 @@ static const option OPTIONS[] = {
     {"--ranks", NULL, "LIST", "MPI ranks, for {ranks} in the launcher", add_ranks},
     {"--weak", NULL, NULL, "The work grows with the threads and ranks", set_weak},
     {"--bind", NULL, "HOW", "none (default), compact or spread", set_binding},
-    {"--format", NULL, "FORMAT", "Of the result: text (default), csv or json",
+    {"--format", NULL, "FORMAT", "Of the result: text (default), csv, json or html",
      study_settings_set_format},
     {"--top", NULL, "N", "Rows of text; 0 shows all", study_settings_set_top},
     {0},

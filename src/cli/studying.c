@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/shell.h"
 #include "cli/commands.h"
+#include "cli/html_report.h"
 #include "cli/terminal.h"
 #include "cli/user_categories.h"
 #include "machine/launcher.h"
@@ -73,11 +74,16 @@ static bool show(study_settings *settings, const study *saved, study_showing sho
     if (sheet && showing == SHOW_ON_STDERR) {
         render_target target = terminal_target(stderr);
         TEXT_FORMAT.page(sheet, &target);
+    } else if (sheet && shown->wanted == &HTML_FORMAT) {
+        is_shown = html_report_of_study(shown, saved, STUDY_VIEWS[saved->kind], &err);
     } else if (sheet) {
         is_shown = viewing_write_page(shown, sheet, &err);
     }
     if (!is_shown) {
         log_line("%s", err.message);
+    }
+    if (sheet) {
+        html_report_keep_study(shown, saved, settings->record.is_quiet);
     }
     page_free(sheet);
     error_clear(&err);

@@ -97,7 +97,7 @@ static const option OPTIONS[] = {
     {"--fast-math", NULL, "yes|no", "Whether to try it; default: only with --check", set_fast_math},
     {"--budget", NULL, "SECONDS", "For all builds and runs together", set_budget},
     {"--build-timeout", NULL, "SECONDS", "End a build that takes longer", set_build_timeout},
-    {"--format", NULL, "FORMAT", "Of the result: text (default), csv or json",
+    {"--format", NULL, "FORMAT", "Of the result: text (default), csv, json or html",
      study_settings_set_format},
     {"--top", NULL, "N", "Rows of text; 0 shows all", study_settings_set_top},
     {0},

@@ -3,21 +3,33 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cli/terminal.h"
 
-bool viewing_set_format(void *settings, const char *value, error *err)
+static bool choose_format(viewing *settings, const char *value, bool is_for_page, error *err)
 {
     text_list names = {0};
-    for (size_t i = 0; FORMATS[i]; i++) {
+    /* Those that cannot write a page come last. */
+    for (size_t i = 0; FORMATS[i] && (FORMATS[i]->page || !is_for_page); i++) {
         text_list_add(&names, FORMATS[i]->name);
     }
     size_t index = 0;
     bool is_known = options_choose(value, &names, &index, err);
-    ((viewing *)settings)->wanted = FORMATS[index];
+    settings->wanted = FORMATS[index];
     text_list_free(&names);
     return is_known;
+}
+
+bool viewing_set_format(void *settings, const char *value, error *err)
+{
+    return choose_format(settings, value, true, err);
+}
+
+bool viewing_set_any_format(void *settings, const char *value, error *err)
+{
+    return choose_format(settings, value, false, err);
 }
 
 bool viewing_set_output(void *settings, const char *value, error *err)
@@ -168,11 +180,11 @@ profile *viewing_load(const viewing *settings, const char *directory, error *err
 {
     char *path = find_experiment(settings, directory, err);
     profile *loaded =
-        path
-            ? profile_load(&(profile_options){path, &settings->debug_roots, &settings->source_moves,
-                                              settings->from_ns, settings->to_ns},
-                           err)
-            : NULL;
+        path ? profile_load(&(profile_options){path, &settings->debug_roots,
+                                               &settings->source_moves, settings->from_ns,
+                                               settings->to_ns, settings->wanted == &HTML_FORMAT},
+                            err)
+             : NULL;
     free(path);
     return loaded;
 }
@@ -184,10 +196,13 @@ static void log_warnings(const profile_warning *warnings, size_t count)
     }
 }
 
-/* Writes the page if there is one, and else the report. */
-static bool write_result(const viewing *settings, const report *made, const page *sheet, error *err)
+bool viewing_write_whole(const viewing *settings, const whole_result *result, error *err)
 {
     const char *name = settings->output ? settings->output : "the output";
+    if (settings->wanted->is_binary && !settings->output && isatty(STDOUT_FILENO)) {
+        return error_set(err, "--format %s is not for a terminal. Name a file with -o",
+                         settings->wanted->name);
+    }
     FILE *file = settings->output ? fopen(settings->output, "we") : stdout;
     if (!file) {
         return error_set(err, "cannot write %s: %s. Choose another file with -o", name,
@@ -195,33 +210,30 @@ static bool write_result(const viewing *settings, const report *made, const page
     }
     render_target target = terminal_target(file);
     target.top = settings->top;
-    if (sheet) {
-        settings->wanted->page(sheet, &target);
-    } else {
-        render(settings->wanted, made, &target);
-    }
+    render_whole(settings->wanted, result, &target);
     bool is_written = fflush(file) == 0 && !ferror(file);
     is_written = (file == stdout || fclose(file) == 0) && is_written;
     if (!is_written) {
         error_set_errno(err, "cannot write %s", name);
     }
+    const report *made = result->run ? result->run : result->lead->run;
     if (made && !settings->wanted->shows_warnings) {
         log_warnings(made->loaded->warnings.items, made->loaded->warnings.count);
     }
-    if (sheet && !settings->wanted->shows_warnings) {
-        log_warnings(sheet->warnings.items, sheet->warnings.count);
+    if (result->lead && !settings->wanted->shows_warnings) {
+        log_warnings(result->lead->warnings.items, result->lead->warnings.count);
     }
     return is_written;
 }
 
 bool viewing_write_report(const viewing *settings, const report *made, error *err)
 {
-    return write_result(settings, made, NULL, err);
+    return viewing_write_whole(settings, &(whole_result){.run = made}, err);
 }
 
 bool viewing_write_page(const viewing *settings, const page *sheet, error *err)
 {
-    return write_result(settings, sheet->run, sheet, err);
+    return viewing_write_whole(settings, &(whole_result){.lead = sheet}, err);
 }
 
 void viewing_free(viewing *settings)

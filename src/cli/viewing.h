@@ -25,11 +25,16 @@ typedef struct {
 option_setter viewing_set_format, viewing_set_output, viewing_set_top, viewing_set_ranks;
 option_setter viewing_set_from, viewing_set_to, viewing_add_debug_root, viewing_add_source_move;
 option_setter viewing_set_run, viewing_set_variant;
+/* Also takes the formats that can hold only a run. */
+option_setter viewing_set_any_format;
 
 /* clang-format off */
-#define OUTPUT_OPTIONS                                                                             \
-    {"--format", NULL, "FORMAT", "text (default), csv or json", viewing_set_format},               \
+#define FILE_OPTION                                                                                \
     {"--output", "-o", "FILE", "Write there instead of to standard output", viewing_set_output}
+
+#define OUTPUT_OPTIONS                                                                             \
+    {"--format", NULL, "FORMAT", "text (default), csv, json or html", viewing_set_format},         \
+    FILE_OPTION
 
 #define SPAN_OPTIONS                                                                               \
     {"--run", NULL, "N", "One run of a study, from 0; default: the median", viewing_set_run},      \
@@ -66,6 +71,7 @@ profile *viewing_load(const viewing *settings, const char *directory, error *err
  * that the format has no place for go to stderr. */
 bool viewing_write_report(const viewing *settings, const report *made, error *err);
 bool viewing_write_page(const viewing *settings, const page *sheet, error *err);
+bool viewing_write_whole(const viewing *settings, const whole_result *result, error *err);
 
 void viewing_free(viewing *settings);
 

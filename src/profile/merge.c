@@ -113,6 +113,7 @@ static bool merge_start(merger *self, const start_record *start)
         .samples_kernel = start->samples_kernel,
         .period_s = clock_seconds(start->period_ns),
         .has_stacks = !text_equal(start->stacks, "off"),
+        .first_thread = self->stream.first_thread,
     };
     if (!keep_place(self, &start->place, &recorder.place) || start->period_ns == 0 ||
         start->period_ns > TIME_LIMIT_NS || !merge_events(self, start->events, &recorder)) {
@@ -335,6 +336,9 @@ static bool merge_record(void *context, const record *next)
     if (self->stream.has_started == (next->kind == RECORD_START)) {
         return false;
     }
+    if (self->stream.has_started) {
+        ARRAY_LAST(&self->loaded->recorders)->records++;
+    }
     switch (next->kind) {
     case RECORD_START:
         return merge_start(self, &next->start);
@@ -370,11 +374,24 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
     return value < least ? least : value > most ? most : value;
 }
 
+static uint32_t resolve_sampled(merger *self, uint32_t own_frame)
+{
+    uint32_t frame = stack_merger_resolve(self->stacks, own_frame);
+    if (self->options->wants_timeline) {
+        profile_recorder *recorder = ARRAY_LAST(&self->loaded->recorders);
+        while (recorder->frames.count <= own_frame) {
+            ARRAY_PUSH(&recorder->frames, frame);
+        }
+        recorder->frames.items[own_frame] = frame;
+    }
+    return frame;
+}
+
 static void finish_thread(merger *self, profile_thread *thread)
 {
     for (size_t i = 0; i < thread->samples.count; i++) {
         uint32_t *frame = &thread->samples.items[i].frame;
-        *frame = stack_merger_resolve(self->stacks, *frame);
+        *frame = resolve_sampled(self, *frame);
     }
     for (size_t i = 0; i < thread->counts.count; i++) {
         uint32_t *frame = &thread->counts.items[i].frame;

@@ -56,6 +56,7 @@ void profile_free(profile *loaded)
     for (size_t i = 0; i < loaded->recorders.count; i++) {
         ARRAY_FREE(&loaded->recorders.items[i].variables);
         ARRAY_FREE(&loaded->recorders.items[i].parts);
+        ARRAY_FREE(&loaded->recorders.items[i].frames);
     }
     text_list_free(&loaded->command);
     text_list_free(&loaded->events);

@@ -83,6 +83,10 @@ typedef struct {
     uint64_t throttles;
     bool has_ended;
     end_record end;
+    /* For a second reading of its stream. */
+    uint64_t records; /* after the start record */
+    size_t first_thread;
+    ARRAY(uint32_t) frames; /* ours, by the stream's number; set for the sampled ones */
 } profile_recorder;
 
 typedef struct {
@@ -157,6 +161,7 @@ typedef struct {
     /* Only the slices whose middle is in this span. `to_ns` is 0 for no end. */
     uint64_t from_ns;
     uint64_t to_ns;
+    bool wants_timeline;
 } profile_options;
 
 /* Returns NULL and fills `err` when there is nothing to show. Lesser faults become warnings. */

@@ -121,4 +121,5 @@ static void write_page(const page *sheet, const render_target *target)
     }
 }
 
-const format CSV_FORMAT = {"csv", false, write_groups, write_summary, write_page};
+const format CSV_FORMAT = {"csv", .groups = write_groups, .summary = write_summary,
+                           .page = write_page};

@@ -246,4 +246,9 @@ static void write_page(const page *sheet, const render_target *target)
     }
 }
 
-const format TEXT_FORMAT = {"text", true, write_groups, write_summary, write_page};
+const format TEXT_FORMAT = {"text",
+                            .shows_warnings = true,
+                            .is_for_people = true,
+                            .groups = write_groups,
+                            .summary = write_summary,
+                            .page = write_page};

@@ -50,7 +50,7 @@ static char *format_cell(const column *field, cell value)
     case CELL_INTEGER:
         return text_format("%" PRId64, value.integer);
     case CELL_REAL:
-        return format_real(value.real, field->style == STYLE_SECONDS ? 2 : 1);
+        return format_real(value.real, text_table_decimals(field));
     case CELL_FLAG:
         return text_copy(value.flag ? "yes" : "no");
     default:

@@ -18,4 +18,10 @@ const char *text_layout_dropped(const text_layout *layout);
 
 void text_layout_write(const text_layout *layout, const table *rows, const render_target *target);
 
+/* Of a real number in this column. */
+static inline int text_table_decimals(const column *field)
+{
+    return field->style == STYLE_SECONDS ? 2 : 1;
+}
+
 #endif

@@ -6,7 +6,7 @@
 #include "report/columns.h"
 #include "report/explain/prospects.h"
 
-typedef struct {
+typedef struct run_metrics {
     double runtime_s; /* in MPI, OpenMP and locks. The rest leaves it out */
     double loops_s;
     double innermost_s;

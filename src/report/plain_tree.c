@@ -4,14 +4,14 @@
 
 #include "base/memory.h"
 
-/* The category of each node, as a new array. */
-static uint32_t *classify_nodes(const view_inputs *inputs, const call_tree *tree)
+uint32_t *plain_tree_classify(const view_inputs *inputs, const call_tree *tree)
 {
     uint32_t *categories = memory_new(tree->nodes.count, sizeof *categories);
     for (size_t i = 0; i < inputs->loaded->frames.count; i++) {
         const profile_frame *frame = &inputs->loaded->frames.items[i];
         uint32_t end = frame->caller == NO_INDEX ? NO_INDEX : tree->node_of_frame[frame->caller];
-        for (uint32_t node = tree->node_of_frame[i]; node != end && !frame->is_in_kernel;
+        for (uint32_t node = tree->node_of_frame[i];
+             node != end && node != NO_INDEX && !frame->is_in_kernel;
              node = tree->nodes.items[node].parent) {
             categories[node] = inputs->classes[i].category;
         }
@@ -37,7 +37,7 @@ static const char *name_of_runtime(uint32_t category)
 call_tree plain_tree_make(const view_inputs *inputs, const call_tree *tree)
 {
     const tree_node *nodes = tree->nodes.items;
-    uint32_t *categories = classify_nodes(inputs, tree);
+    uint32_t *categories = plain_tree_classify(inputs, tree);
     bool *starts_up = memory_new(tree->nodes.count, sizeof *starts_up);
     bool *is_hidden = memory_new(tree->nodes.count, sizeof *is_hidden);
     for (size_t i = 0; i < tree->nodes.count; i++) {

@@ -9,4 +9,7 @@
  * folds the insides of MPI and OpenMP into the call that entered them. */
 call_tree plain_tree_make(const view_inputs *inputs, const call_tree *tree);
 
+/* The category of each node of a tree from the top down, as a new array. */
+uint32_t *plain_tree_classify(const view_inputs *inputs, const call_tree *tree);
+
 #endif

@@ -120,7 +120,8 @@ static bool build(report *made, profile *loaded, const report_options *options, 
 report *report_new(profile *loaded, const report_options *options, error *err)
 {
     report *made = memory_new(1, sizeof *made);
-    made->loaded = loaded;
+    made->loaded = made->warned = loaded;
+    made->options = *options;
     made->level = options->level;
     if (!build(made, loaded, options, err)) {
         report_free(made);
@@ -148,8 +149,13 @@ void report_free(report *made)
 
 table report_data_table(const report *made, const group *threads)
 {
+    return report_leading_data(made, threads, SIZE_MAX);
+}
+
+table report_leading_data(const report *made, const group *threads, size_t limit)
+{
     table rows = table_new(made->data_columns.items);
-    made->shown->fill(made->shared, threads, SIZE_MAX, &rows);
+    made->shown->fill(made->shared, threads, limit, &rows);
     return rows;
 }
 

@@ -19,6 +19,8 @@ typedef ARRAY(const column *) column_list;
 
 typedef struct {
     const profile *loaded;
+    profile *warned; /* the same, for further reports of it */
+    report_options options;
     const view *shown;
     group_level level;
     const group *whole;
@@ -44,6 +46,7 @@ void report_free(report *made);
 
 /* Made on demand, since those of thousands of threads would not fit in memory together. */
 table report_data_table(const report *made, const group *threads);
+table report_leading_data(const report *made, const group *threads, size_t limit);
 /* A `limit` of 0 gives as many rows as suit the view and the level. */
 table report_text_table(const report *made, const group *threads, size_t limit);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "report/facts.h"
 #include "report/metrics.h"
 #include "report/trust.h"
@@ -204,12 +205,16 @@ summary summary_make(const report *made)
     SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops);
     SOURCE_LOOPS_VIEW.fill(loops, made->whole, HOT_LOOPS, &verdict.hot_loops_data);
     SOURCE_LOOPS_VIEW.close(loops);
-    metrics_free(&metrics);
+    verdict.measured = memory_copy(&metrics, 1, sizeof metrics);
     return verdict;
 }
 
 void summary_free(summary *verdict)
 {
+    if (verdict->measured) {
+        metrics_free(verdict->measured);
+        free(verdict->measured);
+    }
     table_free(&verdict->metrics);
     table_free(&verdict->hot_loops);
     table_free(&verdict->hot_loops_data);

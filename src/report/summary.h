@@ -22,6 +22,7 @@ typedef struct {
     table hot_loops_data; /* the same rows for programs */
     ARRAY(summary_action) actions;
     text_pool texts;
+    struct run_metrics *measured; /* private to report */
 } summary;
 
 summary summary_make(const report *made);

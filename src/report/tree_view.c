@@ -14,6 +14,7 @@ enum { ROWS_FACTOR = 3 };
 typedef struct {
     const view_inputs *inputs;
     call_tree tree;
+    uint32_t *categories; /* of its nodes; NULL in the callers' tree */
     tally *totals;
     tally *selves; /* of the callers' tree, where every node has the wanted code's own time */
 } tree_view;
@@ -58,6 +59,11 @@ static cell function(const row_source *row)
 static cell loop(const row_source *row)
 {
     return cell_text(row->loop ? row->loop->id : NULL);
+}
+
+static cell category(const row_source *row)
+{
+    return cell_text(row->label);
 }
 
 static cell self_s(const row_source *row)
@@ -115,6 +121,7 @@ static const column *const DATA_COLUMNS[] = {KEY("id", id),
                                              &SELF_PCT,
                                              KEY("loop", loop),
                                              &COLUMN_MODULE_ID,
+                                             KEY("category", category),
                                              NULL};
 
 static const column *const TEXT_COLUMNS[] = {&TOTAL_PCT, &ERROR,  &TOTAL_S,       &SELF_PCT,
@@ -219,7 +226,11 @@ static void fill(void *shared, const group *threads, size_t limit, table *shown)
             shown->omitted_rows++;
             continue;
         }
+        const char *label = self->categories ? category_name(self->inputs->categories,
+                                                             self->categories[rows.items[i].node])
+                                             : NULL;
         columns_add_row(shown, (row_source){.loaded = loaded,
+                                            .label = label,
                                             .threads = threads,
                                             .function = &loaded->functions.items[entity->function],
                                             .position = entity->position,
@@ -287,6 +298,7 @@ static void close_view(void *shared)
     tally_free(self->totals);
     tally_free(self->selves);
     call_tree_free(&self->tree);
+    free(self->categories);
     free(self);
 }
 
@@ -303,6 +315,7 @@ static void *open_view(const view_inputs *inputs, error *err)
         call_tree_free(&self->tree);
         self->tree = plain;
     }
+    self->categories = inputs->callers_of ? NULL : plain_tree_classify(inputs, &self->tree);
     self->totals = tally_new(inputs->loaded, keys_of(inputs->loaded, &self->tree));
     return self;
 }

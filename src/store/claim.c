@@ -289,6 +289,9 @@ bool claim_commit(claim *held, error *err)
     if (held->replaces && !is_overtaken && !marker_write(held->directory, &held->run, true)) {
         return error_set_errno(err, "cannot replace the experiment in %s", held->directory);
     }
+    if (held->replaces && !is_overtaken) {
+        experiment_drop_report(held->directory);
+    }
     /* `--no-keep-binaries` promises an empty directory, not a missing one. */
     char *modules = path_in(held, "modules");
     mkdir(modules, 0777);

@@ -134,6 +134,26 @@ char *experiment_module_path(const char *directory, const char *identity)
     return kept_path(directory, identity, "");
 }
 
+char *experiment_report_path(const char *directory)
+{
+    return text_format("%s%sreport.html", directory, text_ends_with(directory, "/") ? "" : "/");
+}
+
+void experiment_drop_report(const char *directory)
+{
+    char *path = experiment_report_path(directory);
+    char head[256] = {0};
+    int fd = file_open_regular(path);
+    if (fd >= 0 && read(fd, head, sizeof head - 1) > 0 &&
+        strstr(head, "<meta name=\"generator\" content=\"loopscope\">")) {
+        unlink(path);
+    }
+    if (fd >= 0) {
+        close(fd);
+    }
+    free(path);
+}
+
 char *experiment_debug_path(const char *directory, const char *identity)
 {
     return kept_path(directory, identity, ".debug");

@@ -18,6 +18,12 @@ char *experiment_find_newest(error *err);
 char *experiment_module_path(const char *directory, const char *identity);
 char *experiment_debug_path(const char *directory, const char *identity);
 
+/* Where the page of an experiment or a study belongs. */
+char *experiment_report_path(const char *directory);
+
+/* Deletes that page, which must not outlive its run. A file that we did not write stays. */
+void experiment_drop_report(const char *directory);
+
 /* Copies the file open on `fd` to one of those paths, atomically, unless it is there already.
  * Of all callers with the same `team`, only the first copies. Leaves any failure in errno. */
 bool experiment_keep_file(int fd, const char *path, uint64_t team);

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "store/marker.h"
+#include "store/experiment.h"
 
 #define HEX "[0-9a-f]"
 #define TOKEN "[0-9a-fx]" HEX HEX HEX HEX HEX HEX "+(" HEX ")"
@@ -49,6 +49,7 @@ static void remove_data(const char *directory)
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
         remove_matching(directory, PATTERNS[i]);
     }
+    experiment_drop_report(directory);
 }
 
 void removal_of_run(const char *path)

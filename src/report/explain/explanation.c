@@ -216,3 +216,15 @@ page *explanation_make(const selection *chosen, const report *run,
     ARRAY_FREE(&shown);
     return sheet;
 }
+
+page *explanation_of_loop(const selection *chosen, const chosen_loop *loop)
+{
+    page *sheet = page_new("loop");
+    loop_list shown = {&loop, 1, 1};
+    add_warnings(sheet, chosen, &shown);
+    loop_prose_add(sheet, chosen, loop, false);
+    page_add_labelled(sheet, "CPU", page_take(sheet, describe_cpu(chosen)));
+    loop_listing_add_tables(sheet, loop);
+    datum_add(&sheet->data, "function", cell_text(loop->function));
+    return sheet;
+}

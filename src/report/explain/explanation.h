@@ -18,6 +18,9 @@ typedef struct {
 page *explanation_make(const selection *chosen, const report *run,
                        const explanation_options *options);
 
+/* One loop of the selection, with all its advice, its source and its assembly. */
+page *explanation_of_loop(const selection *chosen, const chosen_loop *loop);
+
 /* How many of a run's leading loops the text shows at most, when no number is given. */
 enum { EXPLANATION_USUAL_LOOPS = 10 };
 

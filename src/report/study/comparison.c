@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/sampling_error.h"
 #include "report/study/pairing.h"
 #include "report/study/study_views.h"
 
@@ -28,6 +29,12 @@ static const char *const COMPARISON_CSV_PATHS[] = {"kind",
                                                    "after_vector_bits",
                                                    NULL};
 
+/* Of a side's runs; for a single one, the interval of its sampling. NAN where it has neither. */
+typedef struct {
+    double least_s;
+    double most_s;
+} time_range;
+
 typedef struct {
     row_pair rows;
     double before_s;
@@ -35,6 +42,7 @@ typedef struct {
     bool is_weighty;
     bool is_judged;
     judgement found;
+    time_range ranges[2]; /* before and after */
 } change;
 
 typedef ARRAY(change) change_list;
@@ -45,11 +53,20 @@ const char *comparison_name_verdict(change_verdict verdict)
     return NAMES[verdict];
 }
 
-static double median_of(timings times)
+static double median_of(timings times, time_range *range)
 {
-    double median = statistics_describe(&times.seconds).median;
+    dispersion figures = statistics_describe(&times.seconds);
+    *range = (time_range){figures.least, figures.most};
+    if (times.seconds.count == 1) {
+        double error_s =
+            times.period_s > 0
+                ? sampling_error_of_count(figures.median / times.period_s) * times.period_s
+                : NAN;
+        *range = (time_range){figures.median - error_s, figures.median + error_s};
+        range->least_s = range->least_s < 0 ? 0 : range->least_s;
+    }
     ARRAY_FREE(&times.seconds);
-    return median;
+    return figures.median;
 }
 
 static judgement judge(timings before, timings after, size_t tests, bool took_turns)
@@ -104,9 +121,10 @@ static size_t find_changes(const comparison_options *options, change_list *chang
     pair_list pairs = pairing_find(options->before, options->after);
     size_t tests = 1;
     for (size_t i = 0; i < pairs.count; i++) {
-        change own = {
-            pairs.items[i], median_of(series_row_timings(options->before, pairs.items[i].before)),
-            .after_s = median_of(series_row_timings(options->after, pairs.items[i].after))};
+        change own = {.rows = pairs.items[i]};
+        own.before_s =
+            median_of(series_row_timings(options->before, own.rows.before), &own.ranges[0]);
+        own.after_s = median_of(series_row_timings(options->after, own.rows.after), &own.ranges[1]);
         own.is_weighty =
             is_weighty(options->before, own.before_s) || is_weighty(options->after, own.after_s);
         if (own.before_s > 0 || own.after_s > 0) {
@@ -149,6 +167,10 @@ static void add_figures(datum *object, const change *own)
     datum_add(object, "change_pct", cell_real(100 * (own->after_s / own->before_s - 1)));
     datum_add(object, "least_change_pct", cell_real(100 * (own->found.least_factor - 1)));
     datum_add(object, "verdict", cell_text(comparison_name_verdict(own->found.verdict)));
+    datum_add(object, "before_min_s", cell_real(own->ranges[0].least_s));
+    datum_add(object, "before_max_s", cell_real(own->ranges[0].most_s));
+    datum_add(object, "after_min_s", cell_real(own->ranges[1].least_s));
+    datum_add(object, "after_max_s", cell_real(own->ranges[1].most_s));
 }
 
 static void add_row_data(page *sheet, const change *own, datum *list)
@@ -259,10 +281,10 @@ double comparison_add(page *sheet, datum *object, const comparison_options *opti
     const series *after = options->after;
     change_list changes = {0};
     size_t tests = find_changes(options, &changes);
-    change wall = {.before_s = median_of(series_wall_timings(before)),
-                   .after_s = median_of(series_wall_timings(after)),
-                   .found = judge(series_wall_timings(before), series_wall_timings(after), tests,
+    change wall = {.found = judge(series_wall_timings(before), series_wall_timings(after), tests,
                                   options->took_turns)};
+    wall.before_s = median_of(series_wall_timings(before), &wall.ranges[0]);
+    wall.after_s = median_of(series_wall_timings(after), &wall.ranges[1]);
     bool is_single = before->run_count == 1 && after->run_count == 1;
     if (is_single) {
         page_warn(

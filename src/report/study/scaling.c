@@ -109,6 +109,18 @@ static const char *status_of(const study *saved, const curve_point *point)
     return OUTCOME_NAMES[point->count ? OUTCOME_OK : OUTCOME_SKIPPED];
 }
 
+/* What its slowest and its quickest run give, against the reference's median. */
+static void add_bounds(datum *object, const curve_point *point)
+{
+    double slowest = point->wall.median / point->wall.most;
+    double quickest = point->wall.median / point->wall.least;
+    datum_add(object, "speedup_ideal", cell_real(point->speedup / point->efficiency));
+    datum_add(object, "speedup_min", cell_real(point->speedup * slowest));
+    datum_add(object, "speedup_max", cell_real(point->speedup * quickest));
+    datum_add(object, "efficiency_min", cell_real(point->efficiency * slowest));
+    datum_add(object, "efficiency_max", cell_real(point->efficiency * quickest));
+}
+
 static table add_points(page *sheet, const study *saved, const curve *found)
 {
     datum *list = datum_add_list(&sheet->data, "runs");
@@ -130,6 +142,7 @@ static table add_points(page *sheet, const study *saved, const curve *found)
         datum_add(object, "cores", cell_unless_zero(point->cores));
         datum_add(object, "status", cell_text(status));
         datum_add(object, "run", run);
+        add_bounds(object, point);
         table_add_row(
             &rows, (cell[]){cell_unless_zero(
                                 point->configuration->ranks || point->ranks > 1 ? point->ranks : 0),

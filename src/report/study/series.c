@@ -240,7 +240,7 @@ series *series_read(const text_list *experiments, const series_options *options,
     for (size_t i = 0; runs && i < experiments->count; i++) {
         profile *loaded =
             profile_load(&(profile_options){experiments->items[i], options->debug_roots,
-                                            options->source_moves, 0, 0},
+                                            options->source_moves, .from_ns = 0},
                          err);
         report *made = loaded ? report_new(loaded, &wishes, err) : NULL;
         if (made) {

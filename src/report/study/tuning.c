@@ -24,6 +24,7 @@ typedef struct {
     size_t runs;
     double cost; /* these two are NAN for one that failed */
     double wall_s;
+    dispersion costs;
 } standing;
 
 static standing standing_of(const study *saved, uint32_t configuration)
@@ -35,9 +36,9 @@ static standing standing_of(const study *saved, uint32_t configuration)
         ARRAY_PUSH(&walls, saved->runs.items[numbers.items[i]].wall_s);
     }
     bool is_ok = saved->configurations.items[configuration].status == OUTCOME_OK;
-    standing own = {configuration, numbers.count,
-                    is_ok ? statistics_describe(&costs.seconds).median : NAN,
-                    is_ok ? statistics_describe(&walls).median : NAN};
+    standing own = {
+        configuration, numbers.count, is_ok ? statistics_describe(&costs.seconds).median : NAN,
+        is_ok ? statistics_describe(&walls).median : NAN, statistics_describe(&costs.seconds)};
     ARRAY_FREE(&walls);
     ARRAY_FREE(&costs.seconds);
     ARRAY_FREE(&numbers);
@@ -81,6 +82,10 @@ static void add_variant_data(const study *saved, const standing *own, double bas
     datum_add(object, "metric", metric_of(saved, own));
     datum_add(object, "speedup", cell_real(baseline / own->cost));
     datum_add(object, "runs", cell_integer((int64_t)own->runs));
+    datum_add(object, "speedup_min",
+              isnan(own->cost) ? UNKNOWN_CELL : cell_real(baseline / own->costs.most));
+    datum_add(object, "speedup_max",
+              isnan(own->cost) ? UNKNOWN_CELL : cell_real(baseline / own->costs.least));
 }
 
 /* Skipped ones are only counted, unless all rows are asked for. */
