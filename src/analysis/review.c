@@ -63,8 +63,9 @@ reviewed_function *review_find(const review *batch, const binary_function *funct
     return index == NO_INDEX ? NULL : batch->functions.items[index];
 }
 
-loop_review *review_add(review *batch, binary *module, const binary_function *function,
-                        const function_loops *loops, uint32_t loop, uint32_t sve_bits)
+reviewed_function *review_add_function(review *batch, binary *module,
+                                       const binary_function *function, const function_loops *loops,
+                                       uint32_t sve_bits)
 {
     reviewed_function *owner = review_find(batch, function);
     if (!owner) {
@@ -76,6 +77,13 @@ loop_review *review_add(review *batch, binary *module, const binary_function *fu
                       (uint32_t)batch->functions.count);
         ARRAY_PUSH(&batch->functions, owner);
     }
+    return owner;
+}
+
+loop_review *review_add(review *batch, binary *module, const binary_function *function,
+                        const function_loops *loops, uint32_t loop, uint32_t sve_bits)
+{
+    reviewed_function *owner = review_add_function(batch, module, function, loops, sve_bits);
     loop_review *asked = memory_new(1, sizeof *asked);
     *asked = (loop_review){.function = owner, .loop = loop};
     ARRAY_PUSH(&batch->loops, asked);
@@ -119,7 +127,9 @@ static void study(reviewed_function *function)
     for (uint32_t i = 0; i < count; i++) {
         function->bodies[i] = loop_body_study(function->code, i);
     }
-    versions_assign(function->bodies, count);
+    if (count) {
+        versions_assign(function->bodies, count);
+    }
 }
 
 static cpu_kind cpu_for(const review_options *options, isa_kind isa)

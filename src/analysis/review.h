@@ -75,6 +75,11 @@ typedef struct {
 review *review_new(const review_options *options);
 void review_free(review *batch);
 
+/* Asks for a function's code and the facts of its loops, with no model and no advice. */
+reviewed_function *review_add_function(review *batch, binary *module,
+                                       const binary_function *function, const function_loops *loops,
+                                       uint32_t sve_bits);
+
 /* Asks for a loop of `loops`. The caller may set its wishes and the function's times. */
 loop_review *review_add(review *batch, binary *module, const binary_function *function,
                         const function_loops *loops, uint32_t loop, uint32_t sve_bits);

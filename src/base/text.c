@@ -103,6 +103,13 @@ void text_list_add(text_list *list, const char *text)
     text_list_take(list, text_copy(text));
 }
 
+void text_list_add_all(text_list *list, const text_list *more)
+{
+    for (size_t i = 0; i < more->count; i++) {
+        text_list_add(list, more->items[i]);
+    }
+}
+
 bool text_list_contains(const text_list *list, const char *text)
 {
     for (size_t i = 0; i < list->count; i++) {

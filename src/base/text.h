@@ -43,6 +43,7 @@ typedef ARRAY(char *) text_list;
 /* Takes ownership of `text`. */
 void text_list_take(text_list *list, char *text);
 void text_list_add(text_list *list, const char *text);
+void text_list_add_all(text_list *list, const text_list *more);
 bool text_list_contains(const text_list *list, const char *text);
 void text_list_sort(text_list *list);
 void text_list_free(text_list *list);

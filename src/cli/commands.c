@@ -19,6 +19,9 @@ static const struct {
     {"scale", "Run at several thread and rank counts, and find what holds it back", command_scale},
     {"compare", "Say what changed between two experiments or studies", command_compare},
     {"tune", "Search compilers and flags, and check the results", command_tune},
+    {"lprof", "MAQAO's spelling of record and report", command_lprof},
+    {"cqa", "MAQAO's spelling of explain", command_cqa},
+    {"oneview", "MAQAO's spelling of run, scale and compare", command_oneview},
 };
 
 static void print_help(FILE *file)
@@ -55,6 +58,11 @@ static void guard_standard_descriptors(void)
 
 static int refuse_command(const char *word)
 {
+    if (command_instead_of(word)) {
+        log_line("MAQAO's '%s' is not translated. The nearest native command is 'loopscope %s'",
+                 word, command_instead_of(word));
+        return STATUS_USAGE;
+    }
     text_list names = {0};
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         text_list_add(&names, COMMANDS[i].name);
@@ -85,6 +93,7 @@ int command_main(char *const *arguments)
         puts("loopscope " LOOPSCOPE_VERSION);
         return 0;
     }
+    word = text_equal(word, "OV") ? "oneview" : word;
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         if (text_equal(word, COMMANDS[i].name)) {
             return COMMANDS[i].run(arguments + 2);

@@ -11,6 +11,12 @@ int command_explain(char *const *words);
 int command_scale(char *const *words);
 int command_compare(char *const *words);
 int command_tune(char *const *words);
+int command_lprof(char *const *words);
+int command_cqa(char *const *words);
+int command_oneview(char *const *words);
+
+/* The native command that is nearest to one of MAQAO's that is not translated; else NULL. */
+const char *command_instead_of(const char *word);
 
 /* Picks the command from the whole command line. */
 int command_main(char *const *arguments);

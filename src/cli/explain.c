@@ -23,6 +23,8 @@ typedef struct {
     viewing common;
     text_list functions;
     text_list loops;
+    text_list matches;
+    text_list bodies;
     const char *cpu;
     const char *mca_path;
     bool skips_model;
@@ -33,6 +35,20 @@ static bool add_function(void *settings, const char *value, error *err)
 {
     text_list_add(&((explain_settings *)settings)->functions, value);
     return *value || error_set(err, "expected a name");
+}
+
+static bool add_match(void *settings, const char *value, error *err)
+{
+    (void)err;
+    text_list_add(&((explain_settings *)settings)->matches, value);
+    return true;
+}
+
+static bool add_body(void *settings, const char *value, error *err)
+{
+    (void)err;
+    text_list_add(&((explain_settings *)settings)->bodies, value);
+    return true;
 }
 
 static bool add_loop(void *settings, const char *value, error *err)
@@ -80,6 +96,8 @@ static bool hide_assembly(void *settings, const char *value, error *err)
 static const option OPTIONS[] = {
     {"--loop", NULL, "ID", "Only this loop, with source and assembly;\nmay be repeated", add_loop},
     {"--function", NULL, "NAME", "Only the loops of this function; may be repeated", add_function},
+    {"--match", NULL, "TEXT", "In a binary: each function with this in its name", add_match},
+    {"--body", NULL, "TEXT", "Likewise, with the code outside its loops", add_body},
     {"--top", NULL, "N", "Loops in text; 0 shows all.\nCSV and JSON always hold all",
      viewing_set_top},
     {"--assembly", NULL, NULL, "Add source and assembly to every loop", show_assembly},
@@ -90,6 +108,7 @@ static const option OPTIONS[] = {
     OUTPUT_OPTIONS,
     SPAN_OPTIONS,
     SOURCE_OPTIONS,
+    {"--maqao", NULL, NULL, NULL, viewing_set_maqao},
     {0},
 };
 
@@ -104,15 +123,25 @@ static const syntax SYNTAX = {
     .options = OPTIONS,
 };
 
+static bool names_functions(const explain_settings *settings)
+{
+    return settings->functions.count || settings->matches.count || settings->bodies.count;
+}
+
 static selection_options choose_selection(const explain_settings *settings)
 {
-    bool is_filtered = settings->functions.count || settings->loops.count;
+    bool is_filtered = names_functions(settings) || settings->loops.count;
     size_t most = MOST_MODELLED;
     if (settings->common.wanted->is_for_people && !is_filtered && settings->common.top < most) {
         most = settings->common.top > PROSPECT_LOOPS ? settings->common.top : PROSPECT_LOOPS;
     }
-    return (selection_options){&settings->functions, &settings->loops, settings->cpu,
-                               settings->mca_path, settings->skips_model ? 0 : most};
+    return (selection_options){&settings->functions,
+                               &settings->loops,
+                               settings->cpu,
+                               settings->mca_path,
+                               settings->skips_model ? 0 : most,
+                               &settings->matches,
+                               &settings->bodies};
 }
 
 static listing_choice choose_listings(const explain_settings *settings)
@@ -121,7 +150,7 @@ static listing_choice choose_listings(const explain_settings *settings)
         return settings->assembly == ASSEMBLY_ALWAYS ? LISTING_ALL : LISTING_NONE;
     }
     return settings->loops.count       ? LISTING_ALL
-           : settings->functions.count ? LISTING_INNERMOST
+           : names_functions(settings) ? LISTING_INNERMOST
                                        : LISTING_NONE;
 }
 
@@ -229,7 +258,10 @@ static const char *find_conflict(const explain_settings *settings, size_t operan
     if (operands > 1) {
         return "explain takes one experiment or binary; name functions with --function";
     }
-    if (is_binary && !settings->functions.count && !settings->loops.count) {
+    if (!is_binary && (settings->matches.count || settings->bodies.count)) {
+        return "--match and --body go with a binary; for an experiment, use --function";
+    }
+    if (is_binary && !names_functions(settings) && !settings->loops.count) {
         return "a binary has no samples to choose loops by: name a function with --function";
     }
     if (is_binary && viewing_chooses_part(common)) {
@@ -276,6 +308,8 @@ int command_explain(char *const *words)
     text_list_free(&operands);
     text_list_free(&settings.functions);
     text_list_free(&settings.loops);
+    text_list_free(&settings.matches);
+    text_list_free(&settings.bodies);
     viewing_free(&settings.common);
     return status;
 }

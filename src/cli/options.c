@@ -121,7 +121,7 @@ static const option *next_option(const syntax *rules, const option *previous, si
     return entry;
 }
 
-static void print_help(const syntax *rules)
+void options_print_help(const syntax *rules)
 {
     printf("Usage: loopscope %s %s\n\n%s\n\nOptions:\n", rules->command, rules->usage,
            rules->about);
@@ -238,7 +238,7 @@ options_outcome options_parse_noting(const syntax *rules, char *const *words, vo
             takes_options = false;
             words++;
         } else if (text_equal(word, "--help") || text_equal(word, "-h")) {
-            print_help(rules);
+            options_print_help(rules);
             return OPTIONS_HELP_SHOWN;
         } else if (!take_option(rules, &words, settings, given, &err)) {
             options_complain(rules, err.message);

@@ -43,6 +43,8 @@ const option *options_find(const syntax *rules, const char *name);
 /* Of those that the help shows. */
 text_list options_list_names(const syntax *rules);
 
+void options_print_help(const syntax *rules);
+
 /* Prints what is wrong with a command line, and where to find help. */
 void options_complain(const syntax *rules, const char *problem);
 

@@ -33,26 +33,36 @@ static const syntax SYNTAX = {
 };
 
 /* Each line is a whole command, so any of them can be pasted. One write keeps them together. */
-static void print_closing(const char *directory)
+void record_print_closing(const char *directory, const text_list *commands)
 {
-    static const char *const views[] = {"functions", "loops"};
     char *printable = unicode_printable(directory);
-    char *path = text_format("%s%s", directory[0] == '-' ? "./" : "", directory);
-    char *quoted = shell_quote(path);
     char *self = shell_quote(program_invocation_name);
     char *block = text_format("\nYour experiment path is %s\n\n", printable);
-    for (size_t shown = 0; shown < 2; shown++) {
-        for (size_t level = 0; level < LEVEL_COUNT; level++) {
-            text_append(&block, "  %s report %s --view %s --by %s\n", self, quoted, views[shown],
-                        GROUP_LEVEL_NAMES[level]);
-        }
+    for (size_t i = 0; i < commands->count; i++) {
+        text_append(&block, "  %s %s\n", self, commands->items[i]);
     }
     file_write_all(STDERR_FILENO, block, strlen(block));
     free(block);
     free(self);
+    free(printable);
+}
+
+static void print_closing(const char *directory)
+{
+    static const char *const views[] = {"functions", "loops"};
+    char *path = text_format("%s%s", directory[0] == '-' ? "./" : "", directory);
+    char *quoted = shell_quote(path);
+    text_list commands = {0};
+    for (size_t shown = 0; shown < 2; shown++) {
+        for (size_t level = 0; level < LEVEL_COUNT; level++) {
+            text_list_take(&commands, text_format("report %s --view %s --by %s", quoted,
+                                                  views[shown], GROUP_LEVEL_NAMES[level]));
+        }
+    }
+    record_print_closing(directory, &commands);
+    text_list_free(&commands);
     free(quoted);
     free(path);
-    free(printable);
 }
 
 static int end_like(int wait_status)
@@ -74,23 +84,9 @@ static int end_like(int wait_status)
     return SIGNAL_STATUS_BASE + number;
 }
 
-static recording_result record_and_close(recording_options *options,
-                                         void (*before_closing)(const char *directory,
-                                                                bool is_quiet))
+int record_end(const recording_result *result)
 {
-    error err = {0};
-    recording_result result = recording_run(options, &err);
-    if (result.failure_status) {
-        log_line("%s", err.message);
-    }
-    if (result.closes_job && before_closing) {
-        before_closing(result.directory, options->is_quiet);
-    }
-    if (result.closes_job && !options->is_quiet) {
-        print_closing(result.directory);
-    }
-    error_clear(&err);
-    return result;
+    return result->failure_status ? result->failure_status : end_like(result->wait_status);
 }
 
 static int record_study(const syntax *rules, study_settings *settings, study_showing showing)
@@ -127,6 +123,20 @@ static bool prepare_single_run(const syntax *rules, study_settings *settings)
     return true;
 }
 
+recording_result record_once(const syntax *rules, study_settings *settings)
+{
+    if (!prepare_single_run(rules, settings)) {
+        return (recording_result){.failure_status = STATUS_NOT_LAUNCHED};
+    }
+    error err = {0};
+    recording_result result = recording_run(&settings->record, &err);
+    if (result.failure_status) {
+        log_line("%s", err.message);
+    }
+    error_clear(&err);
+    return result;
+}
+
 int record_with(const syntax *rules, char *const *words,
                 void (*before_closing)(const char *directory, bool is_quiet))
 {
@@ -137,12 +147,18 @@ int record_with(const syntax *rules, char *const *words,
     if (parsed == OPTIONS_READ && (settings.plan.repeat || settings.plan.variants.count)) {
         result.failure_status =
             record_study(rules, &settings, before_closing ? SHOW_ON_STDERR : SHOW_NOTHING);
-    } else if (parsed == OPTIONS_READ && prepare_single_run(rules, &settings)) {
-        result = record_and_close(&settings.record, before_closing);
+    } else if (parsed == OPTIONS_READ) {
+        result = record_once(rules, &settings);
+    }
+    if (result.closes_job && before_closing) {
+        before_closing(result.directory, settings.record.is_quiet);
+    }
+    if (result.closes_job && !settings.record.is_quiet) {
+        print_closing(result.directory);
     }
     free(result.directory);
     study_settings_free(&settings);
-    return result.failure_status ? result.failure_status : end_like(result.wait_status);
+    return record_end(&result);
 }
 
 int command_record(char *const *words)

@@ -84,6 +84,7 @@ static const option OPTIONS[] = {
     SPAN_OPTIONS,
     {"--categories", NULL, "FILE", "More rules for categories; may be repeated", add_category_file},
     SOURCE_OPTIONS,
+    {"--maqao", NULL, NULL, NULL, viewing_set_maqao},
     {0},
 };
 
@@ -197,8 +198,19 @@ static bool read_categories(report_settings *settings, error *err)
     return user_categories_read(&settings->common.report.categories, err);
 }
 
+static void lead_with_maqao_columns(viewing *common)
+{
+    const view *shown = common->report.shown;
+    if (common->is_for_maqao && (common->wanted == &TEXT_FORMAT || common->wanted == &CSV_FORMAT)) {
+        common->report.shown = shown == &FUNCTIONS_VIEW ? &MAQAO_FUNCTIONS_VIEW
+                               : shown == &LOOPS_VIEW   ? &MAQAO_LOOPS_VIEW
+                                                        : shown;
+    }
+}
+
 static int run_report(report_settings *settings, const text_list *operands)
 {
+    lead_with_maqao_columns(&settings->common);
     if (settings->common.report.callers_of && !settings->has_view) {
         settings->common.report.shown = &TREE_VIEW;
     }

@@ -53,7 +53,7 @@ static void write_summary(const char *directory, bool is_quiet)
 
 /* In a child, so that nothing that befalls the summary can change the job's exit status, and so
  * that Ctrl-C stops a long one. */
-static void print_summary(const char *directory, bool is_quiet)
+void run_summarise(const char *directory, bool is_quiet)
 {
     pid_t child = fork();
     if (child == 0) {
@@ -71,5 +71,5 @@ static void print_summary(const char *directory, bool is_quiet)
 
 int command_run(char *const *words)
 {
-    return record_with(&SYNTAX, words, print_summary);
+    return record_with(&SYNTAX, words, run_summarise);
 }

@@ -31,7 +31,7 @@ static bool any_sets_ranks(const study_plan *plan)
 {
     bool is_set = plan->ranks.count > 0;
     for (size_t i = 0; i < plan->variants.count; i++) {
-        is_set |= plan->variants.items[i].ranks > 0;
+        is_set |= plan->variants.items[i].ranks > 0 && !plan->variants.items[i].is_point;
     }
     return is_set;
 }

@@ -102,6 +102,13 @@ bool viewing_set_variant(void *settings, const char *value, error *err)
     return true;
 }
 
+bool viewing_set_maqao(void *settings, const char *value, error *err)
+{
+    (void)value, (void)err;
+    ((viewing *)settings)->is_for_maqao = true;
+    return true;
+}
+
 const char *viewing_conflict(const viewing *settings)
 {
     if (settings->has_run && settings->variant) {
@@ -210,6 +217,7 @@ bool viewing_write_whole(const viewing *settings, const whole_result *result, er
     }
     render_target target = terminal_target(file);
     target.top = settings->top;
+    target.is_maqao_csv = settings->is_for_maqao;
     render_whole(settings->wanted, result, &target);
     bool is_written = fflush(file) == 0 && !ferror(file);
     is_written = (file == stdout || fclose(file) == 0) && is_written;

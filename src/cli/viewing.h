@@ -20,11 +20,12 @@ typedef struct {
     bool has_run; /* these three are for a study */
     uint64_t run;
     const char *variant;
+    bool is_for_maqao; /* its columns, and its kind of CSV */
 } viewing;
 
 option_setter viewing_set_format, viewing_set_output, viewing_set_top, viewing_set_ranks;
 option_setter viewing_set_from, viewing_set_to, viewing_add_debug_root, viewing_add_source_move;
-option_setter viewing_set_run, viewing_set_variant;
+option_setter viewing_set_run, viewing_set_variant, viewing_set_maqao;
 /* Also takes the formats that can hold only a run. */
 option_setter viewing_set_any_format;
 

@@ -156,7 +156,8 @@ static recording_result record_here(const recording_options *options, const host
     };
     supervisor *running = supervisor_start(
         &(supervisor_options){&options->command, recorder_run, &recorder, recorder.stream_fd,
-                              recorder.wanted->stacks == STACKS_DWARF || type == &PTRACE_ENGINE},
+                              recorder.wanted->stacks == STACKS_DWARF || type == &PTRACE_ENGINE,
+                              options->spare_fd},
         &result.failure_status, err);
     if (running) {
         result = (recording_result){.directory = text_copy(recorder.directory)};
@@ -169,25 +170,18 @@ static recording_result record_here(const recording_options *options, const host
     return result;
 }
 
-static void add_words(text_list *list, const text_list *words)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        text_list_add(list, words->items[i]);
-    }
-}
-
 static text_list launcher_command(const recording_options *options, uint64_t job,
                                   const char *directory)
 {
     text_list command = {0};
-    add_words(&command, &options->launcher);
-    add_words(&command, &options->rank_command);
+    text_list_add_all(&command, &options->launcher);
+    text_list_add_all(&command, &options->rank_command);
     text_list_add(&command, "--job");
     text_list_take(&command, text_format("%" PRIu64, job));
     text_list_add(&command, "-o");
     text_list_take(&command, file_absolute_path(directory));
     text_list_add(&command, "--");
-    add_words(&command, &options->command);
+    text_list_add_all(&command, &options->command);
     return command;
 }
 
@@ -201,8 +195,9 @@ static recording_result record_through_launcher(const recording_options *options
         return result;
     }
     text_list command = launcher_command(options, job, claim_directory(held));
-    supervisor *running = supervisor_start(&(supervisor_options){&command, NULL, NULL, -1, false},
-                                           &result.failure_status, err);
+    supervisor *running =
+        supervisor_start(&(supervisor_options){&command, NULL, NULL, -1, false, options->spare_fd},
+                         &result.failure_status, err);
     if (running) {
         result = (recording_result){.directory = text_copy(claim_directory(held))};
         result.wait_status = supervisor_wait(running).status;

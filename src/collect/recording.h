@@ -12,6 +12,7 @@ typedef struct {
     sampling wanted;
     bool keeps_binaries;
     bool is_quiet;
+    int spare_fd; /* a descriptor that stays open, unlike all others; or 0 */
     /* Starts `rank_command`, then `--job TOKEN -o DIRECTORY -- COMMAND`. Empty to record here. */
     text_list launcher;
     text_list rank_command;

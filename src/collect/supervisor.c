@@ -219,8 +219,9 @@ supervisor *supervisor_start(const supervisor_options *options, int *failure_sta
         if (release_program(self)) {
             /* If the lifeline closed with the program, the launcher would kill the recorder. */
             file_close_all_but((int[]){self->gate, self->channel, self->witness,
-                                       options->companion_fd, launcher_lifeline_fd()},
-                               5);
+                                       options->companion_fd, launcher_lifeline_fd(),
+                                       options->spare_fd},
+                               6);
             return self;
         }
         *failure_status = supervisor_explain_exec(options->command->items[0], err);

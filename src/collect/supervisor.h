@@ -35,6 +35,7 @@ typedef struct {
     void *context;
     int companion_fd;            /* one more descriptor that the companion needs, or -1 */
     bool companion_reads_memory; /* of the program, which then gives it leave to */
+    int spare_fd;                /* one that stays open for us; or 0 */
 } supervisor_options;
 
 typedef struct supervisor supervisor;

@@ -47,45 +47,49 @@ static void write_cell(FILE *file, cell value)
     }
 }
 
-static void write_header(FILE *file, const table *address, const table *rows)
+static char separator(const render_target *target)
 {
-    for (size_t i = 0; i < GROUP_ADDRESS_COLUMNS; i++) {
-        fprintf(file, "%s%s", i ? "," : "", address->columns[i]->key);
-    }
-    for (size_t i = 0; i < rows->column_count; i++) {
-        if (!facts_is_address_key(rows->columns[i]->key)) {
-            fprintf(file, ",%s", rows->columns[i]->key);
-        }
-    }
-    fputc('\n', file);
+    return target->is_maqao_csv ? ';' : ',';
 }
 
-/* A row may have an address of its own, which is more exact than its group's. */
-static void write_row(FILE *file, const table *address, const table *rows, size_t row)
+/* `row` is SIZE_MAX for the header. A row may have an address of its own, which is more exact than
+ * its group's. */
+static void write_line(const render_target *target, const table *address, const table *rows,
+                       size_t row)
 {
-    for (size_t i = 0; i < GROUP_ADDRESS_COLUMNS; i++) {
-        cell own = table_find(rows, row, address->columns[i]->key);
-        fputs(i ? "," : "", file);
-        write_cell(file, own.kind != CELL_UNKNOWN ? own : table_cell(address, 0, i));
-    }
-    for (size_t i = 0; i < rows->column_count; i++) {
-        if (!facts_is_address_key(rows->columns[i]->key)) {
-            fputc(',', file);
-            write_cell(file, table_cell(rows, row, i));
+    size_t count = GROUP_ADDRESS_COLUMNS + rows->column_count;
+    size_t first = target->is_maqao_csv ? GROUP_ADDRESS_COLUMNS : 0;
+    for (size_t place = 0; place < count; place++) {
+        size_t index = (first + place) % count;
+        bool is_address = index < GROUP_ADDRESS_COLUMNS;
+        index -= is_address ? 0 : GROUP_ADDRESS_COLUMNS;
+        const char *key = (is_address ? address : rows)->columns[index]->key;
+        if (!is_address && facts_is_address_key(key)) {
+            continue;
         }
+        if (place) {
+            fputc(separator(target), target->file);
+        }
+        if (row == SIZE_MAX) {
+            fputs(key, target->file);
+            continue;
+        }
+        cell own = is_address ? table_find(rows, row, key) : table_cell(rows, row, index);
+        write_cell(target->file,
+                   is_address && own.kind == CELL_UNKNOWN ? table_cell(address, 0, index) : own);
     }
-    fputc('\n', file);
+    fputc('\n', target->file);
 }
 
-static void write_table(FILE *file, const report *made, const group *threads, const table *rows,
-                        bool with_header)
+static void write_table(const render_target *target, const report *made, const group *threads,
+                        const table *rows, bool with_header)
 {
     table address = facts_of_group(made->loaded, threads);
     if (with_header) {
-        write_header(file, &address, rows);
+        write_line(target, &address, rows, SIZE_MAX);
     }
     for (size_t row = 0; row < rows->row_count; row++) {
-        write_row(file, &address, rows, row);
+        write_line(target, &address, rows, row);
     }
     table_free(&address);
 }
@@ -94,14 +98,14 @@ static void write_groups(const report *made, const render_target *target)
 {
     for (size_t i = 0; i < made->group_count; i++) {
         table rows = report_data_table(made, &made->groups[i]);
-        write_table(target->file, made, &made->groups[i], &rows, i == 0);
+        write_table(target, made, &made->groups[i], &rows, i == 0);
         table_free(&rows);
     }
 }
 
 static void write_summary(const report *made, const summary *verdict, const render_target *target)
 {
-    write_table(target->file, made, made->whole, &verdict->metrics, true);
+    write_table(target, made, made->whole, &verdict->metrics, true);
 }
 
 static void write_page(const page *sheet, const render_target *target)
@@ -111,12 +115,12 @@ static void write_page(const page *sheet, const render_target *target)
         for (const char *c = *path; *c; c++) {
             fputc(*c == '.' ? '_' : *c, file);
         }
-        fputc(path[1] ? ',' : '\n', file);
+        fputc(path[1] ? separator(target) : '\n', file);
     }
     for (size_t i = 0; i < sheet->csv_rows->members.count; i++) {
         for (const char *const *path = sheet->csv_paths; *path; path++) {
             write_cell(file, datum_find(sheet->csv_rows->members.items[i], *path));
-            fputc(path[1] ? ',' : '\n', file);
+            fputc(path[1] ? separator(target) : '\n', file);
         }
     }
 }

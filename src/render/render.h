@@ -16,6 +16,7 @@ typedef struct {
     size_t width; /* 0 when unknown */
     size_t top;   /* rows a group; 0 for as many as suit the level */
     bool has_colour;
+    bool is_maqao_csv; /* with ';', and a group's address last */
 } render_target;
 
 /* All that one file can hold. It has a run, a lead, or both. */

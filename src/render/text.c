@@ -129,9 +129,9 @@ static void write_tables(const report *made, const render_target *target, size_t
                 write_heading(target, facts_describe_group(&made->groups[i]), width);
             }
             write_rows(target, layout, &tables.items[shown],
-                       made->shown == &MPI_VIEW     ? "MPI"
-                       : made->shown == &LOOPS_VIEW ? "loops"
-                                                    : "this view",
+                       made->shown == &MPI_VIEW                 ? "MPI"
+                       : text_equal(made->shown->name, "loops") ? "loops"
+                                                                : "this view",
                        "--top N");
             table_free(&tables.items[shown++]);
         }

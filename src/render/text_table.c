@@ -129,7 +129,8 @@ static bool narrow_a_name(text_layout *layout)
     for (size_t i = 0; i < layout->count; i++) {
         const column *field = layout->columns[i];
         double excess = (double)layout->widths[i] / (double)fair_width(field);
-        if (is_name(field) && layout->widths[i] > LEAST_NAME_WIDTH && excess > largest) {
+        if (is_name(field) && layout->widths[i] > LEAST_NAME_WIDTH &&
+            layout->widths[i] > strlen(field->title) && excess > largest) {
             largest = excess;
             chosen = &layout->widths[i];
         }

@@ -1,3 +1,4 @@
+#include "report/maqao_columns.h"
 #include "report/tally_view.h"
 #include "report/view.h"
 
@@ -30,6 +31,16 @@ static const column *const TEXT_COLUMNS[] = {&COLUMN_SELF_PCT,    &COLUMN_SELF_P
                                              &COLUMN_SOURCE,      &COLUMN_MODULE,
                                              SPREAD_TEXT_COLUMNS, NULL};
 
+static const column *const MAQAO_DATA_COLUMNS[] = {
+    &MAQAO_FUNCTION,        &MAQAO_MODULE,       &MAQAO_SOURCE,   &MAQAO_COVERAGE,
+    &COLUMN_SELF_PCT_ERROR, &COLUMN_SELF_S,      &COLUMN_SAMPLES, &COLUMN_TOTAL_S,
+    &COLUMN_TOTAL_PCT,      SPREAD_TEXT_COLUMNS, &COLUMN_FILE,    NULL};
+
+static const column *const MAQAO_TEXT_COLUMNS[] = {
+    &MAQAO_FUNCTION,   &MAQAO_TEXT_MODULE,     &MAQAO_TEXT_SOURCE,
+    &MAQAO_COVERAGE,   &COLUMN_SELF_PCT_ERROR, &COLUMN_SELF_S,
+    &COLUMN_TOTAL_PCT, SPREAD_TEXT_COLUMNS,    NULL};
+
 static void describe(void *detail, uint32_t key, row_source *row)
 {
     (void)detail;
@@ -50,3 +61,7 @@ static void *open_view(const view_inputs *inputs, error *err)
 
 const view FUNCTIONS_VIEW = {"functions", "Functions",     DATA_COLUMNS,     TEXT_COLUMNS,
                              open_view,   tally_view_fill, tally_view_close, .has_events = true};
+
+const view MAQAO_FUNCTIONS_VIEW = {"functions",        "Functions",       MAQAO_DATA_COLUMNS,
+                                   MAQAO_TEXT_COLUMNS, open_view,         tally_view_fill,
+                                   tally_view_close,   .has_events = true};

@@ -3,6 +3,7 @@
 
 #include "analysis/vector_use.h"
 #include "base/memory.h"
+#include "report/maqao_columns.h"
 #include "report/tally_view.h"
 #include "report/view.h"
 
@@ -30,6 +31,13 @@ static cell parent(const row_source *row)
 static cell level(const row_source *row)
 {
     return cell_text(function_loop_level(row->loop->shape));
+}
+
+static cell maqao_level(const row_source *row)
+{
+    static const char *const NAMES[2][2] = {{"Single", "Outermost"}, {"Innermost", "InBetween"}};
+    const function_loop *shape = row->loop->shape;
+    return cell_text(NAMES[shape->parent != NO_INDEX][shape->has_children]);
 }
 
 static cell line_first(const row_source *row)
@@ -200,6 +208,30 @@ static const column *const SOURCE_TEXT_COLUMNS[] = {
     &COLUMN_SELF_PCT, &COLUMN_SELF_PCT_ERROR, &ID,           &COLUMN_FUNCTION,
     &COLUMN_SOURCE,   &SEVERAL_VERSIONS,      &VECTOR_BRIEF, NULL};
 
+static const column MAQAO_ID = {"Loop ID", "Loop ID", STYLE_LABEL, 0, .read = id};
+static const column MAQAO_LEVEL = {"Level", "Level", STYLE_LABEL, 0, .read = maqao_level};
+
+static const column *const MAQAO_DATA_COLUMNS[] = {&MAQAO_ID,
+                                                   &MAQAO_MODULE,
+                                                   &MAQAO_FUNCTION,
+                                                   &MAQAO_SOURCE,
+                                                   &MAQAO_LEVEL,
+                                                   &MAQAO_COVERAGE,
+                                                   &COLUMN_SELF_PCT_ERROR,
+                                                   &COLUMN_SELF_S,
+                                                   &COLUMN_SAMPLES,
+                                                   &NEST_PCT,
+                                                   &COLUMN_TOTAL_PCT,
+                                                   SPREAD_TEXT_COLUMNS,
+                                                   KEY("vector_pct", vector_pct),
+                                                   &COLUMN_FILE,
+                                                   NULL};
+
+static const column *const MAQAO_TEXT_COLUMNS[] = {
+    &MAQAO_ID,    &MAQAO_TEXT_MODULE, &MAQAO_FUNCTION,        &MAQAO_TEXT_SOURCE,
+    &MAQAO_LEVEL, &MAQAO_COVERAGE,    &COLUMN_SELF_PCT_ERROR, &COLUMN_SELF_S,
+    &NEST_PCT,    &VECTOR_BRIEF,      SPREAD_TEXT_COLUMNS,    NULL};
+
 static void describe(void *details, uint32_t key, row_source *row)
 {
     const profile_loop *loop = &row->loaded->loops.items[key];
@@ -288,6 +320,13 @@ static void *open_loops(const view_inputs *inputs, error *err)
                      (tally_hooks){.arrange = keep_versions_together});
 }
 
+/* Hottest first, since scripts take the leading rows. */
+static void *open_unarranged(const view_inputs *inputs, error *err)
+{
+    (void)err;
+    return open_with(inputs, tally_keys_of_loops(inputs->loaded), (tally_hooks){0});
+}
+
 static void *open_source_loops(const view_inputs *inputs, error *err)
 {
     (void)err;
@@ -302,3 +341,7 @@ const view LOOPS_VIEW = {"loops",    "Loops",         DATA_COLUMNS,     TEXT_COL
 const view SOURCE_LOOPS_VIEW = {
     "loops",           "Loops",         SOURCE_DATA_COLUMNS, SOURCE_TEXT_COLUMNS,
     open_source_loops, tally_view_fill, tally_view_close,    .has_events = false};
+
+const view MAQAO_LOOPS_VIEW = {
+    "loops",         "Loops",         MAQAO_DATA_COLUMNS, MAQAO_TEXT_COLUMNS,
+    open_unarranged, tally_view_fill, tally_view_close,   .has_events = true};

@@ -44,13 +44,13 @@ static bool choose_order(report *made, const char *name, error *err)
                      name, made->loaded->directory);
 }
 
-/* In text, the events come before the first column of names. */
+/* In text, the events come before the first column of names that follows a number. */
 static void list_columns(const report *made, const column *const *own, bool is_text,
                          column_list *list)
 {
     size_t events = made->shown->has_events ? made->loaded->events.count : 0;
-    for (;; own++) {
-        if (!*own || (is_text && (*own)->style < STYLE_COUNT)) {
+    for (bool has_number = false;; has_number |= (*own++)->style >= STYLE_COUNT) {
+        if (!*own || (is_text && has_number && (*own)->style < STYLE_COUNT)) {
             for (size_t i = 0; i < events; i++) {
                 ARRAY_PUSH(list, &made->event_columns[i]);
             }

@@ -41,6 +41,9 @@ extern const view CATEGORIES_VIEW, MPI_VIEW, THREADS_VIEW;
 /* The summary's table, in which the versions of a loop are one row, and waiting loops none. */
 extern const view SOURCE_LOOPS_VIEW;
 
+/* For text and CSV: the same rows, led by the columns of MAQAO's tables. */
+extern const view MAQAO_FUNCTIONS_VIEW, MAQAO_LOOPS_VIEW;
+
 /* Ends with NULL. */
 extern const view *const VIEWS[];
 

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "store/marker.h"
+#include "store/record.h"
 #include "study/removal.h"
 
 void folder_discard(const study *saved)
@@ -49,6 +50,23 @@ static bool take_lock(const char *directory, int *lock, error *err)
     return flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
            error_set(err, "another loopscope is at work in %s. Wait for it, or choose another -o",
                      directory);
+}
+
+bool folder_yield(const char *directory, error *err)
+{
+    int lock = -1;
+    study *found = take_lock(directory, &lock, err) ? study_read(directory, err) : NULL;
+    bool is_done = found;
+    if (found) {
+        removal_of_study(found);
+        is_done = marker_write(directory, &(marker){FORMAT_VERSION, 0, 1, 0}, true) ||
+                  error_set_errno(err, "cannot replace the study in %s", directory);
+    }
+    study_free(found);
+    if (lock >= 0) {
+        close(lock);
+    }
+    return is_done;
 }
 
 static bool is_empty(const char *directory)

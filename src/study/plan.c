@@ -10,6 +10,7 @@
 void plan_free(study_plan *plan)
 {
     for (size_t i = 0; i < plan->variants.count; i++) {
+        text_list_free(&plan->variants.items[i].launcher);
         text_list_free(&plan->variants.items[i].command);
         text_list_free(&plan->variants.items[i].arguments);
         text_list_free(&plan->variants.items[i].environment);
@@ -64,6 +65,9 @@ char *plan_fingerprint(const study_plan *plan)
         const study_variant *variant = &plan->variants.items[i];
         text_append(&text, "%s %" PRIu32 " %" PRIu32 " %s %s\n", variant->name, variant->threads,
                     variant->ranks, or_empty(variant->compiler), or_empty(variant->flags));
+        if (variant->launcher.count) {
+            describe_words(&text, &variant->launcher, 0);
+        }
         describe_words(&text, &variant->command, 0);
         describe_words(&text, &variant->arguments, 0);
         describe_words(&text, &variant->environment, 0);
@@ -167,7 +171,8 @@ run_setup plan_set_up(const study_plan *plan, const study_variant *variant,
     const study_variant none = {0};
     variant = variant ? variant : &none;
     run_setup setup = {0};
-    add_filled(&setup.launcher, &plan->launcher, fillings);
+    add_filled(&setup.launcher, variant->launcher.count ? &variant->launcher : &plan->launcher,
+               fillings);
     add_filled(&setup.command, variant->command.count ? &variant->command : &plan->command,
                fillings);
     add_filled(&setup.command, &variant->arguments, fillings);

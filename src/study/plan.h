@@ -9,11 +9,13 @@ typedef enum { BIND_NONE, BIND_COMPACT, BIND_SPREAD, BINDING_COUNT } binding;
 /* A named way to run the program. What it leaves empty is the plan's. */
 typedef struct {
     const char *name;
+    text_list launcher;
     text_list command;
     text_list arguments;   /* after those of the command */
     text_list environment; /* NAME=VALUE */
     uint32_t threads;
     uint32_t ranks;
+    bool is_point; /* of one curve, whatever its counts, which its commands already hold */
     const char *compiler;
     const char *flags;
 } study_variant;

@@ -44,7 +44,8 @@ static void add_points(runner *self, const study_variant *variant, point_list *p
     size_t thread_choices = count_choices(&plan->threads, variant->threads);
     for (size_t i = 0; i < count_points(plan, variant); i++) {
         study_configuration own = {
-            .variant = variant->ranks || variant->threads ? NULL : variant->name,
+            .variant =
+                variant->is_point || variant->ranks || variant->threads ? NULL : variant->name,
             .ranks = choose_count(&plan->ranks, variant->ranks, i / thread_choices),
             .threads = choose_count(&plan->threads, variant->threads, i % thread_choices)};
         char *name = text_copy(variant->name);

@@ -30,3 +30,4 @@ endfunction()
 add_subdirectory(${ROOT}/src src EXCLUDE_FROM_ALL)
 
 add_subdirectory(workloads)
+add_subdirectory(maqao)

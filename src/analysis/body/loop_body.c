@@ -68,6 +68,22 @@ loop_body loop_body_study(function_code *code, uint32_t loop)
     return body;
 }
 
+loop_body loop_body_of_rest(const function_code *code)
+{
+    loop_body body = {.code = code, .loop = NO_INDEX, .main_version = NO_INDEX};
+    for (uint32_t i = 0; i < code->flow.graph.code.count; i++) {
+        if (code->flow.forest.innermost[code->flow.graph.block_of[i]] == NO_INDEX) {
+            body_step step = {i, function_code_operation(code, i), .loop_before = NO_INDEX};
+            if (step.work.kind != OPERATION_NOTHING) {
+                ARRAY_PUSH(&body.steps, step);
+            }
+        }
+    }
+    mix_count(&body);
+    body.is_vectorised = 2 * body.mix.packed_flops > body.mix.flops;
+    return body;
+}
+
 void loop_body_free(loop_body *body)
 {
     ARRAY_FREE(&body->steps);

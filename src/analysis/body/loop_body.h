@@ -144,6 +144,9 @@ typedef struct {
 enum { LEAST_STRAY_SAMPLES = 20 };
 
 loop_body loop_body_study(function_code *code, uint32_t loop);
+/* The instructions outside all loops, by address and without padding. They lie on no one path, so
+ * only `steps`, the counts of `mix` and `is_decoded` hold, and there is no `shape`. */
+loop_body loop_body_of_rest(const function_code *code);
 void loop_body_free(loop_body *body);
 
 static inline uint64_t stream_step_size(const stream *flow)

@@ -7,13 +7,14 @@
 #include "report/explain/name_match.h"
 #include "report/explain/selection.h"
 
-enum { MOST_SUGGESTIONS = 4 };
+enum { MOST_SUGGESTIONS = 4, MOST_ID_LETTERS = 16 };
 
 typedef struct {
     profile_module *module;
     const selection_options *options;
     selection *chosen;
     index_map taken;        /* by loop header */
+    index_map taken_bodies; /* by entry */
     index_map ids_by_entry; /* into `own_ids` */
 } chooser;
 
@@ -64,10 +65,30 @@ static void choose_all(chooser *self, const binary_function *function)
     }
 }
 
+static void choose_body(chooser *self, const binary_function *function)
+{
+    profile_module *module = self->module;
+    selection *chosen = self->chosen;
+    uint32_t fresh = (uint32_t)chosen->bodies.count;
+    if (index_map_intern(&self->taken_bodies, function->entry, 0, fresh) == fresh) {
+        chosen_body added = {review_add_function(chosen->batch, module->code, function,
+                                                 loop_finder_analyse(module->loops, function), 0),
+                             binary_function_label(module->code, function), .module = module->name};
+        ARRAY_PUSH(&chosen->bodies, added);
+    }
+}
+
+typedef bool name_test(const char *name, const char *wanted, bool ignores_case);
+
+static bool name_holds(const char *name, const char *wanted, bool ignores_case)
+{
+    return ignores_case ? strcasestr(name, wanted) : strstr(name, wanted);
+}
+
 /* A label may need the debug information of its whole unit, so the symbol is tried first. Only
  * that information has the names of Fortran programs, and of clang's OpenMP regions. */
 static bool is_named(binary *code, const binary_function *function, const char *wanted,
-                     bool ignores_case)
+                     name_test *test, bool ignores_case)
 {
     const char *symbol = function->symbol;
     if (symbol && text_equal(symbol, wanted)) {
@@ -75,9 +96,9 @@ static bool is_named(binary *code, const binary_function *function, const char *
     }
     bool needs_label = !symbol || symbol[0] == '.' || text_starts_with(symbol, "MAIN__");
     char *name = symbol ? name_of_symbol(symbol, false) : NULL;
-    bool matches = name && name_matches(name, wanted, ignores_case);
+    bool matches = name && test(name, wanted, ignores_case);
     if (!matches && (needs_label || strchr(symbol, '.'))) {
-        matches = name_matches(binary_function_label(code, function).name, wanted, ignores_case);
+        matches = test(binary_function_label(code, function).name, wanted, ignores_case);
     }
     free(name);
     return matches;
@@ -125,13 +146,47 @@ static bool choose_function(chooser *self, const char *wanted, error *err)
     for (int pass = 0; pass == 0 || (pass == 1 && !is_found); pass++) {
         for (const binary_function *function = binary_function_from(code, 0); function;
              function = binary_function_from(code, function->entry + 1)) {
-            if (is_named(code, function, wanted, pass == 1)) {
+            if (is_named(code, function, wanted, name_matches, pass == 1)) {
                 choose_all(self, function);
                 is_found = true;
             }
         }
     }
     return is_found || explain_no_function(self, wanted, err);
+}
+
+static bool choose_by_part(chooser *self, const char *part, bool with_bodies, error *err)
+{
+    binary *code = self->module->code;
+    bool is_found = false;
+    for (int pass = 0; pass < 2 && !is_found; pass++) {
+        for (const binary_function *function = binary_function_from(code, 0); function;
+             function = binary_function_from(code, function->entry + 1)) {
+            if (is_named(code, function, part, name_holds, pass == 1)) {
+                choose_all(self, function);
+                if (with_bodies) {
+                    choose_body(self, function);
+                }
+                is_found = true;
+            }
+        }
+    }
+    return is_found || error_set(err,
+                                 "no function of %s has '%s' in its name. If it was inlined, name "
+                                 "its caller",
+                                 self->module->name, part);
+}
+
+/* An id from a run has more letters where another module's would have been the same. */
+static bool has_id(const chooser *self, const function_loop *loop, const char *id)
+{
+    size_t letters = strcspn(id, "-");
+    char *own = letters >= LOOP_ID_LETTERS && letters <= MOST_ID_LETTERS
+                    ? loop_id_make(self->module->identity, loop->header, (int)letters)
+                    : NULL;
+    bool is_same = text_equal(own, id);
+    free(own);
+    return is_same;
 }
 
 static bool choose_loop(chooser *self, const char *id, error *err)
@@ -144,7 +199,7 @@ static bool choose_loop(chooser *self, const char *id, error *err)
     const function_loops *loops =
         function ? loop_finder_analyse(self->module->loops, function) : NULL;
     for (uint32_t i = 0; loops && i < loops->count; i++) {
-        if (text_equal(ids_of(self, function, loops)[i].id, id)) {
+        if (has_id(self, &loops->loops[i], id)) {
             choose(self, function, i);
             return true;
         }
@@ -176,11 +231,22 @@ bool selection_of_binary(profile_module *module, const selection_options *option
     for (size_t i = 0; is_complete && i < options->loops->count; i++) {
         is_complete = choose_loop(&self, options->loops->items[i], err);
     }
+    for (size_t i = 0; is_complete && options->matches && i < options->matches->count; i++) {
+        is_complete = choose_by_part(&self, options->matches->items[i], false, err);
+    }
+    for (size_t i = 0; is_complete && options->bodies && i < options->bodies->count; i++) {
+        is_complete = choose_by_part(&self, options->bodies->items[i], true, err);
+    }
     if (is_complete) {
         review_run(chosen->batch);
+        for (size_t i = 0; i < chosen->bodies.count; i++) {
+            chosen_body *body = &chosen->bodies.items[i];
+            body->rest = loop_body_of_rest(body->reviewed->code);
+        }
         ARRAY_SORT(&chosen->loops, compare_addresses);
     }
     index_map_free(&self.ids_by_entry);
+    index_map_free(&self.taken_bodies);
     index_map_free(&self.taken);
     return is_complete;
 }

@@ -151,6 +151,9 @@ static void note_omitted(page *sheet, const selection *chosen, const loop_list *
 static void add_prose(page *sheet, const selection *chosen, const explanation_options *options,
                       const loop_list *shown)
 {
+    if (chosen->loops.count == 0 && chosen->bodies.count) {
+        return;
+    }
     if (chosen->loops.count == 0) {
         page_add_note(sheet, chosen->whole
                                  ? "No samples fell in loops."
@@ -193,6 +196,9 @@ static void add_data(page *sheet, const selection *chosen, const explanation_opt
             loop_listing_add_data(sheet, &chosen->loops.items[i], object);
         }
     }
+    for (size_t i = 0; i < chosen->bodies.count; i++) {
+        loop_data_add_body(sheet, &chosen->bodies.items[i], datum_add_object(loops, NULL));
+    }
     sheet->csv_rows = loops;
     sheet->csv_paths = LOOP_DATA_CSV_PATHS;
 }
@@ -210,6 +216,10 @@ page *explanation_make(const selection *chosen, const report *run,
     add_warnings(sheet, chosen, &shown);
     if (options->is_for_people) {
         add_prose(sheet, chosen, options, &shown);
+        for (size_t i = 0; i < chosen->bodies.count; i++) {
+            page_add_gap(sheet);
+            loop_prose_add_body(sheet, &chosen->bodies.items[i]);
+        }
     } else {
         add_data(sheet, chosen, options);
     }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/traits.h"
+#include "base/memory.h"
 #include "report/columns.h"
 #include "report/explain/parts.h"
 #include "report/explain/prospects.h"
@@ -92,6 +93,7 @@ static void add_build(page *sheet, const toolchain *built, datum *object)
 
 static void add_counts(const loop_body *body, datum *object)
 {
+    enum { STACK_COUNTS = 2 };
     const instruction_mix *mix = &body->mix;
     const struct {
         const char *key;
@@ -112,8 +114,9 @@ static void add_counts(const loop_body *body, datum *object)
     };
     datum_add(object, "instructions", cell_integer((int64_t)body->steps.count));
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-        datum_add(object, counts[i].key,
-                  body->is_decoded ? cell_integer(counts[i].value) : UNKNOWN_CELL);
+        /* The last ones are of stack slots, which are told apart only along a loop's path. */
+        bool is_known = body->is_decoded && (body->shape || i + STACK_COUNTS < COUNT_OF(counts));
+        datum_add(object, counts[i].key, is_known ? cell_integer(counts[i].value) : UNKNOWN_CELL);
     }
     datum_add(object, "calls", cell_integer(traits_census(body, step_is_call).count));
     datum_add(object, "intensity",
@@ -275,4 +278,17 @@ void loop_data_add(page *sheet, const selection *chosen, const chosen_loop *loop
     add_chains(body, datum_add_list(object, "chains"));
     add_model(chosen, loop, object);
     add_advice(sheet, loop, object);
+}
+
+void loop_data_add_body(page *sheet, const chosen_body *body, datum *object)
+{
+    datum_add(object, "id", UNKNOWN_CELL);
+    datum_add(object, "function", cell_text(body->label.name));
+    datum_add(object, "module", cell_text(body->module));
+    datum_add(object, "file", cell_text(body->label.position.file));
+    datum_add(object, "line_first", cell_unless_zero(body->label.position.line));
+    datum_add(object, "level", cell_text("body"));
+    add_build(sheet, &body->reviewed->built, object);
+    add_counts(&body->rest, object);
+    add_mix(&body->rest, datum_add_list(object, "mix"));
 }

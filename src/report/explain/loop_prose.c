@@ -109,7 +109,7 @@ static char *describe_work(const loop_body *body)
         text_append(&text, " (%.2g FLOP/byte)",
                     (double)mix->flops / (mix->load_bytes + mix->store_bytes));
     }
-    if (body->shape->has_children) {
+    if (body->shape && body->shape->has_children) {
         text_append(&text, ", without its nested loops");
     }
     if (body->samples > 0 && body->path_samples < WHOLE_PATH_SHARE * body->samples) {
@@ -304,4 +304,21 @@ void loop_prose_add(page *sheet, const selection *chosen, const chosen_loop *loo
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++) {
         page_add_labelled(sheet, facts[i].label, page_take(sheet, facts[i].text));
     }
+}
+
+void loop_prose_add_body(page *sheet, const chosen_body *body)
+{
+    char *place = prospects_describe_position(body->label.position);
+    page_add_heading(sheet, page_text(sheet, "Body of %s%s%s", body->label.name,
+                                      separator(place, " at "), place ? place : ""));
+    free(place);
+    size_t loops = body->reviewed->code->loops->count;
+    char *scope = text_copy("every instruction once, on all paths");
+    if (loops) {
+        text_append(&scope, ", outside its %zu loop%s", loops, text_plural(loops));
+    }
+    page_add_labelled(sheet, "Counted", page_take(sheet, scope));
+    page_add_labelled(sheet, "Work", page_take(sheet, describe_work(&body->rest)));
+    page_add_labelled(sheet, "Mix", page_take(sheet, describe_mix(&body->rest)));
+    page_add_labelled(sheet, "Built", page_take(sheet, describe_build(&body->reviewed->built)));
 }

@@ -12,6 +12,10 @@ void loop_data_add(page *sheet, const selection *chosen, const chosen_loop *loop
 /* With `is_brief`, only the leading advice is spelt out. */
 void loop_prose_add(page *sheet, const selection *chosen, const chosen_loop *loop, bool is_brief);
 
+/* The same two for a function's code outside its loops. */
+void loop_data_add_body(page *sheet, const chosen_body *body, datum *object);
+void loop_prose_add_body(page *sheet, const chosen_body *body);
+
 /* The loop's source lines and instructions, with their samples. */
 void loop_listing_add_data(page *sheet, const chosen_loop *loop, datum *object);
 void loop_listing_add_tables(page *sheet, const chosen_loop *loop);

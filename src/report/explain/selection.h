@@ -12,6 +12,9 @@ typedef struct {
     const char *cpu;            /* as --cpu; or NULL */
     const char *mca_path;       /* or NULL */
     size_t most_modelled;       /* of the leading loops */
+    /* For a binary alone: parts of names. The second also takes the code outside the loops. */
+    const text_list *matches;
+    const text_list *bodies;
 } selection_options;
 
 typedef struct {
@@ -26,9 +29,18 @@ typedef struct {
     bool is_foreign; /* part of a library that the user does not maintain */
 } chosen_loop;
 
+/* A function's code outside its loops. */
+typedef struct {
+    const reviewed_function *reviewed;
+    function_label label;
+    const char *module;
+    loop_body rest;
+} chosen_body;
+
 typedef struct {
     review *batch;
     ARRAY(chosen_loop) loops;
+    ARRAY(chosen_body) bodies;
     const group *whole; /* NULL without a run */
     bool is_filtered;
     /* Private. */
