@@ -110,6 +110,9 @@ def test_reads_a_long_pipe(work):
     ("x,y\n", "no row of numbers"),
     (b"\x93NUMPY\x01\x00v\x00", "binary data"),
     (b"\xff\xfe1", "cannot decode"),
+    *((f"1,2\n3,{half}\n".encode("utf-16", "surrogatepass"), "as UTF-16 on line 2")
+      for half in ("\ud83d", "\ude00", "\ud83d\ud83d")),
+    ("1,2\n3,\ud83d".encode("utf-16", "surrogatepass"), "as UTF-16 on line 2"),
     (b"1,2\n3,\x004\n", "binary data, with a zero byte on line 2"),
     ("1,2\n3,\x1b[2J\x9b\n", r"line 2, column 2: '\x1B[2J\xC2\x9B' is not a number"),
     (gzip.compress(CLEAN.encode(), mtime=0), "compressed with gzip"),
@@ -119,6 +122,13 @@ def test_reads_a_long_pipe(work):
 def test_bad_files_get_line_and_cause(work, content, cause):
     message = refusal(work, content)
     assert NAME in message and cause in message
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_reads_like_utf_8_at_each_length_of_character(work, encoding):
+    for word in ("\x7f\x80\u07ff", "\u0800\ud7ff", "\ue000\uffff", "\U00010000\U0010ffff"):
+        text = f"\ufeff1,2\n3,{word}\n"
+        assert refusal(work, text.encode(encoding)) == refusal(work, text)
 
 
 def long_table():

@@ -1,7 +1,6 @@
 #include "common/text_file.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -102,24 +101,48 @@ void text_file_claim(text_file *file, text_piece *piece)
     file->ended |= piece->fault != TEXT_SOUND;
 }
 
+static char *put_utf8(char *out, uint32_t code)
+{
+    static const uint8_t LEADS[] = {0, 0xC0, 0xE0, 0xF0};
+    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    *out++ = (char)(LEADS[more] | code >> (6 * more));
+    while (more-- > 0) {
+        *out++ = (char)(0x80 | (code >> (6 * more) & 0x3F));
+    }
+    return out;
+}
+
+static bool is_surrogate(uint32_t unit, uint32_t first_of_kind)
+{
+    return (unit & 0xFC00) == first_of_kind;
+}
+
+/* Not through iconv, whose modules the tarball's libc would not find on another distribution. */
 static text_fault decode_utf16(const text_file *file, text_piece *piece)
 {
-    char *in = piece->raw.bytes;
-    size_t in_left = piece->raw.size;
-    size_t out_left = 2 * in_left;
-    char *out = byte_buffer_reserve(&piece->decoded, out_left);
+    enum { LEADING = 0xD800, TRAILING = 0xDC00 };
+    const char *in = piece->raw.bytes;
+    size_t left = piece->raw.size;
+    char *out = byte_buffer_reserve(&piece->decoded, 2 * left);
     if (!out) {
         return unreadable(piece, ENOMEM);
     }
-    iconv_t converter =
-        iconv_open("UTF-8", file->encoding == TEXT_UTF16_LE ? "UTF-16LE" : "UTF-16BE");
-    bool ok = (intptr_t)converter != -1;
-    if (ok) {
-        ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-        iconv_close(converter);
+    while (left >= 2) {
+        uint32_t code = unit_at(file, in);
+        size_t size = 2;
+        if (is_surrogate(code, LEADING) && left >= 4 &&
+            is_surrogate(unit_at(file, in + 2), TRAILING)) {
+            code = 0x10000 + ((code - LEADING) << 10) + (unit_at(file, in + 2) - TRAILING);
+            size = 4;
+        } else if (is_surrogate(code, LEADING) || is_surrogate(code, TRAILING)) {
+            break;
+        }
+        out = put_utf8(out, code);
+        in += size;
+        left -= size;
     }
     piece->text = (text_span){piece->decoded.bytes, out};
-    return ok ? TEXT_SOUND : TEXT_UNDECODABLE;
+    return left == 0 ? TEXT_SOUND : TEXT_UNDECODABLE;
 }
 
 static text_fault fetch_text(const text_file *file, text_piece *piece)
