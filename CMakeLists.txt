@@ -18,11 +18,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_definitions(_GNU_SOURCE)
-if(LOOPSCOPE_PACKAGE)
-  # Where the .deb puts the workloads' sources.
-  add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}=/usr/share/loopscope"
-                      "-ffile-prefix-map=${PROJECT_BINARY_DIR}=/usr/share/loopscope")
-else()
+if(NOT LOOPSCOPE_PACKAGE)
   # Libraries from a cluster's modules are still found once the programs are installed.
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
@@ -41,6 +37,11 @@ endif()
 
 if(LOOPSCOPE_PROFILER)
   add_subdirectory(src)
+endif()
+if(LOOPSCOPE_PACKAGE)
+  # Where the .deb puts the workloads' sources. The profiler is packed without its debug data.
+  add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}=/usr/share/loopscope"
+                      "-ffile-prefix-map=${PROJECT_BINARY_DIR}=/usr/share/loopscope")
 endif()
 add_subdirectory(workloads)
 add_subdirectory(packaging)

@@ -1,4 +1,4 @@
-"""Help texts, the manual pages and bash completion, for whatever commands loopscope has."""
+"""Help texts, manual pages and completion, for whatever commands there are; the Spack recipe."""
 import re
 import shlex
 import shutil
@@ -139,3 +139,14 @@ def test_completion_knows_what_belongs_in_each_place(work, complete):
     ]:
         assert complete(line) == wanted, line
     assert not list(work.dir.glob("[?]*")) and not list(work.dir.glob("loopscope-*"))
+
+
+def test_the_spack_recipe_and_the_guide_name_every_library_that_the_build_looks_for():
+    build = (ROOT / "src" / "CMakeLists.txt").read_text()
+    wanted = set(re.findall(r"(?:pkg_check_modules|find_path|find_package)\(([A-Za-z]+)", build))
+    wanted = {name.lower() for name in wanted - {"PkgConfig", "Threads"}}
+    (recipe,) = ROOT.glob("packaging/spack/**/package.py")
+    dependencies = " ".join(re.findall(r'depends_on\("([-\w]+)', recipe.read_text()))
+    guide = (ROOT / "docs" / "install.md").read_text().partition("| Dependency |")[2].lower()
+    assert "zydis" in wanted
+    assert [name for name in wanted if name not in dependencies or name not in guide] == []
