@@ -19,6 +19,7 @@ static const struct {
     {"scale", "Run at several thread and rank counts, and find what holds it back", command_scale},
     {"compare", "Say what changed between two experiments or studies", command_compare},
     {"tune", "Search compilers and flags, and check the results", command_tune},
+    {"doctor", "Say what this machine allows, and how to mend what it does not", command_doctor},
     {"lprof", "MAQAO's spelling of record and report", command_lprof},
     {"cqa", "MAQAO's spelling of explain", command_cqa},
     {"oneview", "MAQAO's spelling of run, scale and compare", command_oneview},

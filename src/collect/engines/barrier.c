@@ -9,6 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,7 +148,8 @@ barrier barrier_probe_perf(void)
     return cause ? barrier_of_perf(cause) : (barrier){0};
 }
 
-static int attempt_ptrace(void)
+/* The errno of an action on a child that does nothing. */
+static int attempt_on_child(bool (*act)(pid_t subject))
 {
     int ends[2];
     pid_t subject = pipe(ends) == 0 ? fork() : -1;
@@ -155,12 +157,47 @@ static int attempt_ptrace(void)
         close(ends[1]);
         _exit((int)read(ends[0], &(char){0}, 1));
     }
-    int cause = subject < 0 || ptrace(PTRACE_SEIZE, subject, NULL, NULL) != 0 ? errno : 0;
+    int cause = subject < 0 || !act(subject) ? errno : 0;
     if (subject > 0) {
         kill(subject, SIGKILL);
         waitpid(subject, NULL, 0);
     }
     return cause;
+}
+
+static bool seize(pid_t subject)
+{
+    return ptrace(PTRACE_SEIZE, subject, NULL, NULL) == 0;
+}
+
+static int attempt_ptrace(void)
+{
+    return attempt_on_child(seize);
+}
+
+static bool read_memory(pid_t subject)
+{
+    struct iovec word = {&subject, sizeof subject};
+    return process_vm_readv(subject, &word, 1, &word, 1, 0) >= 0;
+}
+
+static int attempt_memory_read(void)
+{
+    return attempt_on_child(read_memory);
+}
+
+barrier barrier_probe_memory_reads(void)
+{
+    int cause = try_in_child(attempt_memory_read);
+    /* Reading nothing needs no permission, so only a filter refuses that. */
+    if (cause == KILLED_BY_FILTER ||
+        (cause && barrier_has_filter() && process_vm_readv(getpid(), NULL, 0, NULL, 0, 0) < 0)) {
+        return filtered("process_vm_readv", cause, "SYS_PTRACE");
+    }
+    if (is_refusal(cause) && proc_kernel_setting("yama/ptrace_scope", 0) > OPEN_PTRACE_SCOPE) {
+        return barrier_of_ptrace(cause);
+    }
+    return cause ? other_barrier("process_vm_readv", cause) : (barrier){0};
 }
 
 barrier barrier_probe_ptrace(void)

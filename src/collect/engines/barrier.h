@@ -23,6 +23,9 @@ barrier barrier_of_ptrace(int cause);
 barrier barrier_probe_perf(void);
 barrier barrier_probe_ptrace(void);
 
+/* Likewise for the reading of a live stack, which neither engine depends on. */
+barrier barrier_probe_memory_reads(void);
+
 /* Whether a seccomp filter watches this process, so that a call should be probed first. */
 bool barrier_has_filter(void);
 

@@ -69,6 +69,13 @@ static uint64_t lockable_bytes(const engine_options *options)
     return bytes < ALL_RINGS_CEILING ? bytes : ALL_RINGS_CEILING;
 }
 
+uint64_t perf_setup_wanted_bytes(size_t online_cpus, size_t allowed_cpus)
+{
+    uint64_t bytes = allowed_cpus * RING_FLOOR + online_cpus * (size_t)getpagesize() +
+                     (online_cpus - allowed_cpus) * (RING_FLOOR / OUTSIDE_DIVISOR);
+    return bytes < ALL_RINGS_CEILING ? bytes : ALL_RINGS_CEILING;
+}
+
 static ring_sizes plan_rings(const engine_options *options, const struct perf_event_attr *clock)
 {
     size_t smallest_sample = perf_sample_size(clock, perf_copy_size(options, 0));
