@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "pages")
 
+from browsing import start_browser  # noqa: E402
 from harness import BUILD, Workspace  # noqa: E402
 from workloads import PATHS, VectorPath, Variants  # noqa: E402
 
@@ -61,3 +62,16 @@ def variants():
 def simd(request, variants):
     """Runs a test once on each vector path; see workloads.py."""
     return VectorPath(request.param, variants)
+
+
+@pytest.fixture(scope="module")
+def module_browser():
+    with start_browser(BUILD) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(module_browser):
+    """Fails the test if its pages logged anything, raised an error or asked for a resource."""
+    yield module_browser
+    assert module_browser.do("problems") == []

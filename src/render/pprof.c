@@ -1,6 +1,5 @@
 /* pprof's profile.proto, in gzip. The message is written a field at a time, which the protocol
  * buffer encoding allows in any order. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
@@ -27,7 +26,7 @@ enum {
 };
 enum { VALUE_TYPE = 1, VALUE_UNIT = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
-enum { LABEL_KEY = 1, LABEL_TEXT = 2 };
+enum { LABEL_KEY = 1, LABEL_TEXT = 2, LABEL_NUMBER = 3, LABEL_UNIT = 4 };
 enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_BUILD_ID = 6 };
 /* It has functions, file names, line numbers and inlined frames: pprof need not find the binary. */
 enum { MAPPING_FIRST_HAS = 7, MAPPING_LAST_HAS = 10 };
@@ -165,13 +164,15 @@ static void put_label(pprof_writer *self, byte_buffer *labels, const char *key, 
     put_message(labels, SAMPLE_LABEL, &label);
 }
 
-/* As text, because pprof drops a numeric label of 0. */
+/* pprof drops a label of 0 that has no unit. It does not print this one. */
 static void put_number_label(pprof_writer *self, byte_buffer *labels, const char *key,
                              int64_t value)
 {
-    char *text = text_format("%" PRId64, value);
-    put_label(self, labels, key, text);
-    free(text);
+    byte_buffer label = {0};
+    put_number(&label, LABEL_KEY, intern(self, key));
+    put_number(&label, LABEL_NUMBER, (uint64_t)value);
+    put_number(&label, LABEL_UNIT, intern(self, "count"));
+    put_message(labels, SAMPLE_LABEL, &label);
 }
 
 static void put_thread(pprof_writer *self, const stack_list *list, const grouped_thread *member)

@@ -5,11 +5,13 @@ const MOST_NAMED_LANES = 16;
 // Beyond this distance from the mean, the map's colours get no stronger.
 const FULL_DEVIATION = 0.5;
 
+const RUNTIME_NAMES = {mpi: "MPI", openmp: "OpenMP", tbb: "TBB", pthread: "locks"};
+
 function loadLabel(load) {
   if (load.kind !== "loop") {
-    return load.kind === "work" ? "All work" : `Time in ${load.name}`;
+    return load.kind === "work" ? "All work" : `Time in ${RUNTIME_NAMES[load.name] || load.name}`;
   }
-  return `${load.name} ${briefName(run.loops[load.name].data.function, 24)}`;
+  return `${load.name} ${briefName(run.loops[load.name].data.function, innerWidth < 900 ? 24 : 40)}`;
 }
 
 function describeLoad(load, lane) {

@@ -83,10 +83,9 @@ function drawCurve(width, points, options) {
       shape("text", {x: (left + width) / 2, y: height - 4, "text-anchor": "middle"}, options.xLabel),
       line("ideal", point => point.ideal), line("curve", point => point.y),
       points.map(point => [
+        shape("path", {class: "range", d: `M${x(point.x) - 7} ${y(point.low)}h14h-7V${y(point.high)}h-7h14`}),
         withTip(shape("circle", {class: point.isHollow && "hollow", cx: x(point.x), cy: y(point.y), r: 4}),
-                () => point.tip),
-        shape("path", {class: "range", "pointer-events": "none",
-                       d: `M${x(point.x) - 6} ${y(point.low)}h12h-6V${y(point.high)}h-6h12`})]));
+                () => point.tip)]));
 }
 
 function curveChart(points, options) {

@@ -22,7 +22,8 @@ function callerChains(id) {
 // Its first sentence is the advice, and the rest is the evidence and the remedy.
 function adviceItem(block) {
   const [, title, rest] = /^(.*?\)\.) (.*)$/.exec(block.text) || [null, "", block.text];
-  return element("li", {}, element("b", {}, title), " ", linked(rest));
+  return element("li", {}, element("b", {}, title), " ", rest.split(/`([^`]+)`/).map(
+      (part, index) => index % 2 ? element("code", {}, part) : linked(part)));
 }
 
 function listingCards(parts) {
@@ -50,6 +51,7 @@ function loopPage(settings) {
   const load = charts.loads.find(own => own.kind === "loop" && own.name === id);
   const chart = load && loadChart(load);
   onLayout(() => chart?.draw());
+  const [source, assembly] = listingCards(listings);
   const neighbour = (step, text) => ids[ids.indexOf(id) + step] && loopLink(ids[ids.indexOf(id) + step], text);
   return [
     element("h2.page", {}, heading.text),
@@ -57,14 +59,14 @@ function loopPage(settings) {
             neighbour(-1, "\u2039 Hotter"), neighbour(1, "Next \u203a")),
     warningList(sheet.warnings),
     element("div.columns.even", {},
-        element("div.stack", {},
-            card("Advice", advice.length ? element("ol", {}, advice.map(adviceItem))
-                : note(facts.find(block => block.label === "Advice")?.text ||
-                       "Nothing in its instructions stands out.")),
-            card("Callers", callerChains(id))),
-        element("div.stack", {},
-            card("Facts", blockNodes(facts.filter(block => !isAdvice(block) && block.label !== "Advice"))),
-            card("Load per thread", chart ? chart.nodes : note("No working thread has samples in it.")))),
-    listingCards(listings),
+        card("Advice", advice.length ? element("ol", {}, advice.map(adviceItem))
+            : note(facts.find(block => block.label === "Advice")?.text ||
+                   "Nothing in its instructions stands out.")),
+        card("Facts", blockNodes(facts.filter(block => !isAdvice(block) && block.label !== "Advice")))),
+    source,
+    element("div.columns.even", {},
+        card("Callers", callerChains(id)),
+        card("Load per thread", chart ? chart.nodes : note("No working thread has samples in it."))),
+    assembly,
   ];
 }

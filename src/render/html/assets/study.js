@@ -43,10 +43,12 @@ function scalingCurves(data) {
 }
 
 function scalingCharts(data) {
+  const decimals = largest(data.rows.map(row => row.lost_s)) < 0.1 ? 3 : 2;
   const losses = leadingRows(data.rows, row => row.lost_s).map(row => ({
     ...rowLabel(row), value: row.lost_s, low: row.lost_s - row.lost_s_error,
     high: row.lost_s + row.lost_s_error, colour: row.cause ? "--mpi" : "--system",
-    text: `${seconds(row.lost_s)} \u00b1 ${fixed(row.lost_s_error, 2)}${row.cause ? `, ${row.cause}` : ""}`,
+    text: `${fixed(row.lost_s, decimals)} \u00b1 ${fixed(row.lost_s_error, decimals)} s` +
+          (row.cause ? `, ${row.cause}` : ""),
   }));
   return [scalingCurves(data),
           losses.length > 0 && card("Time lost in the largest run", barChart(losses), note(
