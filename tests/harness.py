@@ -51,10 +51,13 @@ def line_of(source, marker):
     return number
 
 
+def child_pids(pid):
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def children(process):
     """The pids of a running process's children, by name."""
-    pids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return {Path(f"/proc/{pid}/comm").read_text().strip(): int(pid) for pid in pids}
+    return {Path(f"/proc/{pid}/comm").read_text().strip(): pid for pid in child_pids(process.pid)}
 
 
 def wait_until(condition, describe=str, pause_s=0.01):

@@ -1,8 +1,11 @@
 """Takes a stream apart as docs/format.md describes it, with none of the product's code."""
 import ctypes
+import io
+import itertools
 import struct
 
 STREAM_HEADER = 12
+USAGE = 8
 CHUNK_HEADER = struct.Struct("<HBBII")
 
 
@@ -35,6 +38,36 @@ def chunks(content):
         assert stored_sum == checksum(content[position:position + 8], payload)
         yield kind, decompress(payload) if flags & 1 else payload
         position += CHUNK_HEADER.size + size
+
+
+def chunk_ends(content):
+    position = STREAM_HEADER
+    while position < len(content):
+        position += CHUNK_HEADER.size + CHUNK_HEADER.unpack_from(content, position)[3]
+        yield position
+
+
+def read_number(payload):
+    value = 0
+    for shift in itertools.count(0, 7):
+        (byte,) = payload.read(1)
+        value |= (byte & 0x7f) << shift
+        if byte < 0x80:
+            return value
+
+
+def samples_in(kind, payload):
+    """The number of samples in one chunk."""
+    records, samples = io.BytesIO(payload), 0
+    while kind == USAGE and records.tell() < len(payload):
+        fields = io.BytesIO(records.read(read_number(records)))
+        for _ in ("thread", "CPU time", "preempted time", "migrations"):
+            read_number(fields)
+        while fields.read(1) != b"\0":
+            pass
+        frames_and_counts = [read_number(fields) for _ in range(2 * read_number(fields))]
+        samples += sum(frames_and_counts[1::2])
+    return samples
 
 
 def make_chunk(kind, payload, version=1):

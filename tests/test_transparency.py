@@ -7,12 +7,11 @@ import select
 import signal
 import termios
 import time
-from pathlib import Path
 
 import pytest
 
 import mpi
-from harness import Experiment, children, only
+from harness import Experiment, children, only, state_of, wait_until
 
 RECORD = ["loopscope", "record", "-o", "exp", "--replace", "--"]
 PATIENCE_S = 20
@@ -23,20 +22,6 @@ def built(module_work):
     for name in ("spinners", "signals", "surroundings"):
         module_work.build(f"gcc -O2 -g -o {name} {name}.c", f"record/{name}.c")
     return module_work
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def state_of(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0]
-    except (FileNotFoundError, ProcessLookupError):
-        return "Z"
 
 
 @pytest.mark.parametrize("command", ["record", "run"])

@@ -59,6 +59,9 @@ void run_summarise(const char *directory, bool is_quiet)
     if (child == 0) {
         sigset_t none;
         sigemptyset(&none);
+        /* A page that is too large, or a log that nobody reads, is then a plain failure. */
+        signal(SIGXFSZ, SIG_IGN);
+        signal(SIGPIPE, SIG_IGN);
         sigprocmask(SIG_SETMASK, &none, NULL);
         write_summary(directory, is_quiet);
         _exit(0);

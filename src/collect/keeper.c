@@ -1,7 +1,10 @@
 #include "collect/keeper.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -18,7 +21,7 @@ struct keeper {
     uint64_t job;
     pthread_t thread;
     bool has_thread;
-    error failure; /* the copying thread's, until it is joined */
+    ARRAY(copy_job) failed; /* the copying thread's, until it is joined */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     ARRAY(copy_job) jobs;
@@ -49,17 +52,46 @@ static bool take_job(keeper *copies, copy_job *job)
     return found;
 }
 
+/* The program's results may go to the same disk, so a copy takes at most half the room. */
+static bool has_room(const keeper *copies, int fd)
+{
+    struct stat file;
+    struct statvfs disk;
+    return fstat(fd, &file) != 0 || statvfs(copies->directory, &disk) != 0 || disk.f_blocks == 0 ||
+           (uint64_t)file.st_size <= (uint64_t)disk.f_bavail * disk.f_frsize / 2;
+}
+
+/* Leaves the cause of a failure in errno. */
+static bool copy(const keeper *copies, const copy_job *job)
+{
+    if (access(job->path, F_OK) == 0) {
+        return true;
+    }
+    if (job->fd < 0 || !has_room(copies, job->fd)) {
+        errno = job->fd < 0 ? EMFILE : ENOSPC;
+        return false;
+    }
+    return experiment_keep_file(job->fd, job->path, copies->job);
+}
+
+static void free_job(const copy_job *job)
+{
+    if (job->fd >= 0) {
+        close(job->fd);
+    }
+    free(job->path);
+    free(job->original_path);
+}
+
 static void *copy_all(void *argument)
 {
     keeper *copies = argument;
     for (copy_job job; take_job(copies, &job);) {
-        if (!experiment_keep_file(job.fd, job.path, copies->job) && !copies->failure.message) {
-            error_set_errno(&copies->failure, "cannot keep a copy of %s in %s", job.original_path,
-                            copies->directory);
+        if (copy(copies, &job)) {
+            free_job(&job);
+        } else {
+            ARRAY_PUSH(&copies->failed, job);
         }
-        close(job.fd);
-        free(job.path);
-        free(job.original_path);
     }
     return NULL;
 }
@@ -80,6 +112,21 @@ void keeper_add(keeper *copies, int fd, const char *identity, const char *origin
     }
 }
 
+static bool retry_failed(keeper *copies, error *err)
+{
+    bool kept = true;
+    for (size_t i = 0; i < copies->failed.count; i++) {
+        const copy_job *job = &copies->failed.items[i];
+        if (!copy(copies, job) && kept) {
+            kept = error_set_errno(err, "cannot keep a copy of %s in %s", job->original_path,
+                                   copies->directory);
+        }
+        free_job(job);
+    }
+    ARRAY_FREE(&copies->failed);
+    return kept;
+}
+
 bool keeper_finish(keeper *copies, error *err)
 {
     pthread_mutex_lock(&copies->lock);
@@ -91,8 +138,7 @@ bool keeper_finish(keeper *copies, error *err)
     } else {
         copy_all(copies);
     }
-    bool kept = !copies->failure.message || error_set(err, "%s", copies->failure.message);
-    error_clear(&copies->failure);
+    bool kept = retry_failed(copies, err);
     ARRAY_FREE(&copies->jobs);
     pthread_cond_destroy(&copies->changed);
     pthread_mutex_destroy(&copies->lock);

@@ -15,7 +15,8 @@ keeper *keeper_new(const char *directory, uint64_t job);
 /* `fd` stays the caller's. */
 void keeper_add(keeper *copies, int fd, const char *identity, const char *original_path);
 
-/* Waits for the copies and frees the keeper. Fills `err` with the first failure. */
+/* Waits for the copies, tries the failed ones once more, and frees the keeper. Fills `err` with the
+ * first that is still missing. */
 bool keeper_finish(keeper *copies, error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "collect/module_table.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -8,10 +9,14 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/index_map.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/identity.h"
 #include "collect/mapped_file.h"
+
+/* Descriptors left free for reading /proc and for making a copy, and for the sampled files too. */
+enum { SPARE_FOR_WORK = 3, SPARE_FOR_SAMPLED = 64 };
 
 typedef struct {
     module_kind kind;
@@ -19,6 +24,7 @@ typedef struct {
     char *build_id;   /* as the kernel told it, or NULL */
     uint64_t version; /* without a build-id: version_of() the file when it was mapped */
     int fd;
+    event *deferred; /* the mapping by which to open the file later, or NULL */
     unwind_table *rules;
     call_check *calls;
     bool has_tried_rules;
@@ -32,6 +38,8 @@ struct module_table {
     ARRAY(mapped_module) all;
     index_map by_path_and_version;
     uint64_t published;
+    uint64_t descriptor_limit;
+    bool has_named_limit;
 };
 
 module_table *module_table_new(stream_writer *stream, keeper *copies)
@@ -39,6 +47,9 @@ module_table *module_table_new(stream_writer *stream, keeper *copies)
     module_table *modules = memory_new(1, sizeof *modules);
     modules->stream = stream;
     modules->copies = copies;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    modules->descriptor_limit = limit.rlim_cur;
     return modules;
 }
 
@@ -48,6 +59,7 @@ void module_table_free(module_table *modules)
     for (size_t i = 0; i < modules->all.count; i++) {
         free(modules->all.items[i].path);
         free(modules->all.items[i].build_id);
+        free(modules->all.items[i].deferred);
     }
     ARRAY_FREE(&modules->all);
     index_map_free(&modules->by_path_and_version);
@@ -75,6 +87,59 @@ uint32_t module_table_special(module_table *modules, module_kind kind)
     return intern(modules, kind, "", 0);
 }
 
+/* The kernel gives out the lowest free number, so a descriptor tells how many are in use. */
+static bool leaves_free(const module_table *modules, int fd, uint64_t spare)
+{
+    return (uint64_t)fd + spare < modules->descriptor_limit;
+}
+
+/* Takes `fd`, the file of `mapped` or -1, for a module that has none open. */
+static void hold(const module_table *modules, mapped_module *module, const event *mapped, int fd)
+{
+    free(module->deferred);
+    module->deferred = NULL;
+    if (fd < 0 || leaves_free(modules, fd, SPARE_FOR_SAMPLED)) {
+        module->fd = fd;
+        return;
+    }
+    close(fd);
+    event *kept = memory_new(1, sizeof *kept + mapped->map.build_id_size);
+    *kept = *mapped;
+    kept->map.path = module->path;
+    if (mapped->map.build_id_size) {
+        kept->map.build_id = memcpy(kept + 1, mapped->map.build_id, mapped->map.build_id_size);
+    }
+    module->deferred = kept;
+}
+
+static void name_descriptor_limit(module_table *modules, const mapped_module *module)
+{
+    char *message = text_format("the limit of %ju open files kept the recorder from reading %s, "
+                                "and perhaps others. Raise it with 'ulimit -n'",
+                                (uintmax_t)modules->descriptor_limit, module->path);
+    log_line("warning: %s", message);
+    stream_writer_add(modules->stream, &(record){RECORD_NOTE, .note = {"file-limit", message}});
+    modules->has_named_limit = true;
+    free(message);
+}
+
+static void open_deferred(module_table *modules, mapped_module *module)
+{
+    if (!module->deferred) {
+        return;
+    }
+    module->fd = mapped_file_open(module->deferred);
+    free(module->deferred);
+    module->deferred = NULL;
+    if (module->fd >= 0 && !leaves_free(modules, module->fd, SPARE_FOR_WORK)) {
+        close(module->fd);
+        module->fd = -1;
+        if (!modules->has_named_limit) {
+            name_descriptor_limit(modules, module);
+        }
+    }
+}
+
 static uint32_t add_by_build_id(module_table *modules, const event *mapped)
 {
     const map_event *map = &mapped->map;
@@ -85,7 +150,7 @@ static uint32_t add_by_build_id(module_table *modules, const event *mapped)
         module->build_id = bytes_to_hex(map->build_id, map->build_id_size);
     }
     if (module->fd < 0) {
-        module->fd = mapped_file_open(mapped);
+        hold(modules, module, mapped, mapped_file_open(mapped));
     }
     return index;
 }
@@ -110,7 +175,7 @@ static uint32_t add_by_inode(module_table *modules, const event *mapped)
     mapped_module *module = &modules->all.items[index];
     module->version = version;
     if (module->fd < 0) {
-        module->fd = fd;
+        hold(modules, module, mapped, fd);
     } else if (fd >= 0) {
         close(fd);
     }
@@ -164,6 +229,7 @@ bool module_table_is_file(const module_table *modules, uint32_t index)
 unwind_table *module_table_rules(module_table *modules, uint32_t index)
 {
     mapped_module *module = &modules->all.items[index];
+    open_deferred(modules, module);
     if (!module->has_tried_rules && module->fd >= 0) {
         module->has_tried_rules = true;
         module->rules = unwind_table_new(module->fd);
@@ -197,6 +263,7 @@ uint64_t module_table_publish(module_table *modules, uint32_t index)
     mapped_module *module = &modules->all.items[index];
     if (module->number == UNKNOWN) {
         module->number = (int64_t)modules->published++;
+        open_deferred(modules, module);
         char *identity = verified_identity(module);
         if (identity && modules->copies) {
             keeper_add(modules->copies, module->fd, identity, module->path);

@@ -1,5 +1,6 @@
 /* The modules that the recorded processes have mapped. A file is opened when it is mapped, so a
- * rebuild cannot take it away, but it enters the stream and is kept only once it has a sample. */
+ * rebuild cannot take it away, but it enters the stream and is kept only once it has a sample.
+ * When descriptors run short, a file is opened only at its first sample. */
 #ifndef LOOPSCOPE_COLLECT_MODULE_TABLE_H
 #define LOOPSCOPE_COLLECT_MODULE_TABLE_H
 

@@ -56,11 +56,16 @@ static void log_launch(const recorder_options *recorder, const char *process)
     log_line("launched %s (%s)", text_base_name(recorder->command->items[0]), process);
 }
 
+static char *describe_end(int status)
+{
+    return WIFSIGNALED(status)
+               ? text_format("signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)))
+               : text_format("status %d", WEXITSTATUS(status));
+}
+
 static void log_end(const char *process, int status, uint64_t wall_ns, const char *directory)
 {
-    char *how = WIFSIGNALED(status)
-                    ? text_format("signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)))
-                    : text_format("status %d", WEXITSTATUS(status));
+    char *how = describe_end(status);
     log_line("finished with %s after %.2f s (%s); writing %s", how, clock_seconds(wall_ns), process,
              directory);
     free(how);
@@ -84,8 +89,13 @@ static int see_through(const recording_options *options, const recorder_options 
     if (speaks(options, &recorder->place)) {
         log_end(process, end.status, end.time_ns - start_ns, recorder->directory);
     }
-    if (supervisor_finish(running) != 0) {
-        log_line("warning: the recorder of %s died, so the experiment is incomplete", process);
+    int recorder_status = supervisor_finish(running);
+    if (recorder_status != 0) {
+        char *how = describe_end(recorder_status);
+        log_line("warning: the recorder of %s died, so the experiment is incomplete. It ended "
+                 "with %s",
+                 process, how);
+        free(how);
     }
     free(process);
     return end.status;
@@ -100,9 +110,23 @@ static job_place own_place(const recording_options *options)
                : launcher_find_place(environ, getpid());
 }
 
+static bool is_still_ours(const job_place *place, claim *held)
+{
+    error err = {0};
+    bool is_ours = claim_verify(held, &err);
+    if (!is_ours && speaks_for_node(place)) {
+        log_line("warning: %s", err.message);
+    }
+    error_clear(&err);
+    return is_ours;
+}
+
 static void close_job(const recording_options *options, const job_place *place, claim *held,
                       recording_result *result)
 {
+    if (!is_still_ours(place, held)) {
+        return;
+    }
     if (options->job) {
         return; /* the process that started the launcher does it */
     }
@@ -126,6 +150,25 @@ static const engine *choose_engine(const recording_options *options, const job_p
     return chosen;
 }
 
+/* A disk that filled while the job waited in the queue must not cost the job. `err` says why. */
+static recording_result run_unrecorded(const recording_options *options, error *err)
+{
+    recording_result result = {0};
+    text_list command = {0};
+    text_list_add_all(&command, &options->launcher);
+    text_list_add_all(&command, &options->command);
+    supervisor *running =
+        supervisor_start(&(supervisor_options){&command, NULL, NULL, -1, false, options->spare_fd},
+                         &result.failure_status, err);
+    if (running) {
+        log_line("warning: %s. The program runs unrecorded", err->message);
+        result = (recording_result){.wait_status = supervisor_wait(running).status};
+        supervisor_finish(running);
+    }
+    text_list_free(&command);
+    return result;
+}
+
 static recording_result record_here(const recording_options *options, const host *node, error *err)
 {
     recording_result result = {.failure_status = STATUS_NOT_LAUNCHED};
@@ -135,11 +178,12 @@ static recording_result record_here(const recording_options *options, const host
         return result;
     }
     uint64_t job = options->job ? options->job : place.rank != UNKNOWN ? place.job : random_token();
+    bool lacks_room = false;
     claim *held = claim_new(&(claim_options){options->directory, options->replace, job, place.rank,
                                              node->names.nodename},
-                            err);
+                            &lacks_room, err);
     if (!held) {
-        return result;
+        return lacks_room ? run_unrecorded(options, err) : result;
     }
     recorder_options recorder = {
         .command = &options->command,
@@ -189,19 +233,23 @@ static recording_result record_through_launcher(const recording_options *options
 {
     recording_result result = {.failure_status = STATUS_NOT_LAUNCHED};
     uint64_t job = random_token() | 1;
+    bool lacks_room = false;
     claim *held =
-        claim_new(&(claim_options){options->directory, options->replace, job, UNKNOWN, NULL}, err);
+        claim_new(&(claim_options){options->directory, options->replace, job, UNKNOWN, NULL},
+                  &lacks_room, err);
     if (!held) {
-        return result;
+        return lacks_room ? run_unrecorded(options, err) : result;
     }
     text_list command = launcher_command(options, job, claim_directory(held));
     supervisor *running =
         supervisor_start(&(supervisor_options){&command, NULL, NULL, -1, false, options->spare_fd},
                          &result.failure_status, err);
+    bool is_ours = false;
     if (running) {
         result = (recording_result){.directory = text_copy(claim_directory(held))};
         result.wait_status = supervisor_wait(running).status;
         supervisor_finish(running);
+        is_ours = is_still_ours(&NO_JOB_PLACE, held);
         result.closes_job = claim_has_streams(held);
     }
     if (result.closes_job) {
@@ -209,7 +257,7 @@ static recording_result record_through_launcher(const recording_options *options
     } else {
         claim_withdraw(held);
     }
-    if (running && !result.closes_job) {
+    if (is_ours && !result.closes_job) {
         log_line("warning: no rank was recorded in %s%s", result.directory,
                  result.wait_status ? "" : ". Check that the ranks' nodes share this directory");
     }

@@ -1,6 +1,7 @@
 /* Says what a recording lacks: ranks, its end, or records on the way. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/unicode.h"
 #include "profile/passes.h"
 
@@ -53,9 +54,13 @@ static void check_endings(profile *loaded)
 {
     number_set ranks = {0};
     bool all_ended = true;
+    uint64_t shortest_ns = UINT64_MAX;
     for (size_t i = 0; i < loaded->recorders.count; i++) {
         const profile_recorder *recorder = &loaded->recorders.items[i];
         all_ended &= recorder->has_ended;
+        if (!recorder->has_ended && recorder->wall_ns < shortest_ns) {
+            shortest_ns = recorder->wall_ns;
+        }
         if (!recorder->has_ended && recorder->place.rank != UNKNOWN) {
             number_set_add(&ranks, (uint64_t)recorder->place.rank);
         }
@@ -65,8 +70,10 @@ static void check_endings(profile *loaded)
         loaded->is_complete = false;
         profile_warn(loaded, "incomplete",
                      "the run is incomplete: the recording of %s has no end. It is still running, "
-                     "was killed or ran out of disk space; the figures cover what was written",
-                     names);
+                     "was killed or ran out of disk space; the figures cover what was written, "
+                     "%s%.1f s",
+                     names, number_set_size(&ranks) > 1 ? "for one of them only " : "",
+                     clock_seconds(shortest_ns));
         free(names);
     }
     ARRAY_FREE(&ranks);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,8 @@ struct claim {
     marker run;
     bool made_directory;
     bool replaces; /* the marker is still that of the earlier experiment */
+    uint64_t replaced_job;
+    bool lacks_room;
     char *stream_path;
     int stream_fd;
 };
@@ -32,10 +35,13 @@ typedef enum {
     CLAIM_FAILED,
 } claim_outcome;
 
-static claim_outcome fail_to_write(const claim *held, error *err)
+static claim_outcome fail_to_write(claim *held, error *err)
 {
-    error_set(err, "cannot write to %s: %s. Choose another directory with -o", held->directory,
-              strerror(errno));
+    held->lacks_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    error_set(err, "cannot write to %s: %s. %s", held->directory, strerror(errno),
+              errno == EFBIG    ? "Raise the limit with 'ulimit -f'"
+              : errno == EMFILE ? "Raise the limit with 'ulimit -n'"
+                                : "Choose another directory with -o");
     return CLAIM_FAILED;
 }
 
@@ -53,25 +59,20 @@ static char *path_in(const claim *held, const char *name)
     return text_format("%s/%s", held->directory, name);
 }
 
-static bool holds_other_files(const char *directory)
+/* Whether a marker_read() failed for a cause that says nothing of what the directory holds. */
+static bool is_unreadable(int cause)
 {
-    text_list names = {0};
-    bool found = !file_list_directory(directory, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        found |= !text_starts_with(names.items[i], TEMPORARY_PREFIX);
-    }
-    text_list_free(&names);
-    return found;
+    return cause == EACCES || cause == EMFILE || cause == ENFILE || cause == EIO;
 }
 
 static claim_outcome mark_new_directory(claim *held, error *err)
 {
     marker found;
-    if (holds_other_files(held->directory)) {
+    if (!experiment_is_unstarted(held->directory)) {
         if (marker_read(held->directory, &found)) {
             return CLAIM_RETRY;
         }
-        if (errno == EACCES) {
+        if (is_unreadable(errno)) {
             return fail_to_write(held, err);
         }
         error_set(err,
@@ -113,6 +114,7 @@ static claim_outcome choose_run(claim *held, error *err)
         return refuse_existing(held, err);
     }
     held->replaces = true;
+    held->replaced_job = found.job;
     return access(held->directory, W_OK) == 0 ? CLAIM_DONE : fail_to_write(held, err);
 }
 
@@ -177,7 +179,13 @@ static claim_outcome join_run(claim *held, error *err)
         held->replaces = true;
     }
     marker found;
-    if (!marker_read(held->directory, &found) || is_later_generation(&found, held)) {
+    bool has_marker = marker_read(held->directory, &found);
+    if (!has_marker && is_unreadable(errno)) {
+        claim_outcome outcome = fail_to_write(held, err);
+        remove_stream(held);
+        return outcome;
+    }
+    if (!has_marker || is_later_generation(&found, held)) {
         remove_stream(held);
         return CLAIM_RETRY;
     }
@@ -241,14 +249,21 @@ static claim_outcome claim_new_name(claim *held, error *err)
     return outcome;
 }
 
-claim *claim_new(const claim_options *options, error *err)
+claim *claim_new(const claim_options *options, bool *lacks_room, error *err)
 {
+    /* The program will inherit this disposition, so it is changed only for now. */
+    struct sigaction on_size_limit;
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &on_size_limit);
     claim *held = memory_new(1, sizeof *held);
     held->options = *options;
     held->stream_fd = -1;
     claim_outcome outcome = options->directory
                                 ? claim_directory_named(held, text_copy(options->directory), err)
                                 : claim_new_name(held, err);
+    sigaction(SIGXFSZ, &on_size_limit, NULL);
+    if (lacks_room) {
+        *lacks_room = held->lacks_room;
+    }
     if (outcome != CLAIM_DONE) {
         if (outcome == CLAIM_FAILED && held->made_directory) {
             claim_withdraw(held);
@@ -286,12 +301,14 @@ bool claim_commit(claim *held, error *err)
 {
     marker found;
     bool is_overtaken = marker_read(held->directory, &found) && is_later_generation(&found, held);
-    if (held->replaces && !is_overtaken && !marker_write(held->directory, &held->run, true)) {
-        return error_set_errno(err, "cannot replace the experiment in %s", held->directory);
-    }
     if (held->replaces && !is_overtaken) {
+        /* First, or a kill could leave the old page beside the new run. */
         experiment_drop_report(held->directory);
+        if (!marker_write(held->directory, &held->run, true)) {
+            return error_set_errno(err, "cannot replace the experiment in %s", held->directory);
+        }
     }
+    held->replaces = false;
     /* `--no-keep-binaries` promises an empty directory, not a missing one. */
     char *modules = path_in(held, "modules");
     mkdir(modules, 0777);
@@ -329,6 +346,26 @@ bool claim_has_streams(const claim *held)
     return has_streams;
 }
 
+bool claim_verify(claim *held, error *err)
+{
+    if (held->replaces && held->stream_path && !claim_commit(held, err)) {
+        return false;
+    }
+    marker found;
+    if (marker_read(held->directory, &found) && found.job != held->run.job &&
+        !(held->replaces && found.job == held->replaced_job)) {
+        return error_set(err,
+                         "another run replaced %s while this one ran, so this recording is lost. "
+                         "Give each run its own -o",
+                         held->directory);
+    }
+    if (access(held->stream_path ? held->stream_path : held->directory, F_OK) != 0) {
+        return error_set_errno(err, "the recording in %s was removed, moved or locked meanwhile",
+                               held->directory);
+    }
+    return true;
+}
+
 /* A knockout in pairs: of two halves, the first to finish makes a directory and leaves, and the
  * second goes on for both. That takes log2(ranks) steps, and no listing that NFS could cache. */
 bool claim_finish(claim *held, int64_t ranks)
@@ -345,7 +382,7 @@ bool claim_finish(claim *held, int64_t ranks)
             char *match =
                 text_format("%s/%s%" PRId64 ".%" PRId64, finishing, prefix, players, position / 2);
             mkdir(finishing, 0777);
-            goes_on = mkdir(match, 0777) != 0 && errno == EEXIST;
+            goes_on = mkdir(match, 0777) != 0 && (errno == EEXIST || held->options.rank == 0);
             if (goes_on) {
                 rmdir(match);
             }

@@ -18,8 +18,9 @@ typedef struct {
 } claim_options;
 
 /* Creates or joins the directory and creates an empty stream. An earlier experiment stays
- * untouched until claim_commit(). Returns NULL and fills `err` on failure. */
-claim *claim_new(const claim_options *options, error *err);
+ * untouched until claim_commit(). Returns NULL and fills `err` on failure; `lacks_room`, which may
+ * be NULL, then tells a full disk or a file-size limit from a mistake. */
+claim *claim_new(const claim_options *options, bool *lacks_room, error *err);
 void claim_free(claim *held);
 
 const char *claim_directory(const claim *held);
@@ -34,7 +35,12 @@ void claim_withdraw(claim *held);
 /* Whether the directory shows this run, and holds a stream of it. */
 bool claim_has_streams(const claim *held);
 
-/* Notes that this recorder has finished. True for exactly one of the `ranks`: the last. */
+/* After the run: false, with the reason in `err`, if the directory no longer shows this recorder's
+ * work. It first makes up for a claim_commit() that failed. */
+bool claim_verify(claim *held, error *err);
+
+/* Notes that this recorder has finished. True for exactly one of the `ranks`: the last. Where the
+ * directory takes no more entries, it is true for rank 0. */
 bool claim_finish(claim *held, int64_t ranks);
 
 /* Once every recorder has finished, removes the experiment that this run replaced. */

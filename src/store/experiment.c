@@ -60,9 +60,26 @@ static bool find_streams(const char *directory, const marker *run, text_list *cu
     return listed;
 }
 
+bool experiment_is_unstarted(const char *directory)
+{
+    text_list names = {0};
+    bool is_unstarted = file_list_directory(directory, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        is_unstarted &= text_starts_with(names.items[i], TEMPORARY_PREFIX);
+    }
+    text_list_free(&names);
+    return is_unstarted;
+}
+
 static bool explain_missing_marker(const char *directory, error *err)
 {
     int cause = errno;
+    if (cause == ENOENT && experiment_is_unstarted(directory)) {
+        return error_set(err,
+                         "%s is not a loopscope experiment so far: it is empty, so nothing was "
+                         "recorded yet. A run that is killed in its first moments leaves it so",
+                         directory);
+    }
     if (cause == ENOENT && access(directory, F_OK) != 0) {
         return error_set(err, "%s does not exist. Give the path that 'loopscope record' printed",
                          directory);

@@ -10,6 +10,9 @@
  * Fails when `directory` is no experiment, or one of a newer format. */
 bool experiment_list_streams(const char *directory, text_list *paths, error *err);
 
+/* Whether it is a directory that holds nothing, or only temporary files of ours. */
+bool experiment_is_unstarted(const char *directory);
+
 /* The most recently created experiment or study in the current directory, or NULL. */
 char *experiment_find_newest(error *err);
 

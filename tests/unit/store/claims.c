@@ -12,7 +12,8 @@ static void only_the_last_rank_closes_in_any_order(void **state)
     for (uint32_t ranks = 1; ranks <= MOST_RANKS; ranks++) {
         claim *claims[MOST_RANKS];
         for (uint32_t rank = 0; rank < ranks; rank++) {
-            claims[rank] = claim_new(&(claim_options){"exp", true, ranks, rank, "node"}, NULL);
+            claims[rank] =
+                claim_new(&(claim_options){"exp", true, ranks, rank, "node"}, NULL, NULL);
             assert_non_null(claims[rank]);
             assert_true(claim_commit(claims[rank], NULL));
         }
@@ -27,7 +28,7 @@ static void only_the_last_rank_closes_in_any_order(void **state)
 
 static claim *claim_as(int64_t rank)
 {
-    claim *held = claim_new(&(claim_options){"twice", true, 1, rank, "node"}, NULL);
+    claim *held = claim_new(&(claim_options){"twice", true, 1, rank, "node"}, NULL, NULL);
     assert_non_null(held);
     return held;
 }
