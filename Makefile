@@ -6,6 +6,7 @@
 #   make deb      build/loopscope_VERSION_ARCH.deb
 #   make tarball  build/loopscope-VERSION-linux-ARCH.tar.gz, which runs wherever it is unpacked
 #   make test     run the tests; PYTEST_FLAGS='-k loops' picks some
+#   make test-slurm  only those that run jobs under a private Slurm
 #   make bench    run the benchmarks; BENCH='kmeans haccmk' picks some
 #   make lint     run the format check, the linters and the module-order check
 #   make clean    remove build/
@@ -27,7 +28,7 @@ CONFIGURE = cmake -S . -B "$(TREE)" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=
 # The inner build is no part of this make: it has its own jobs and none of our variables.
 COMPILE = MAKEFLAGS= MAKELEVEL= cmake --build "$(TREE)" --parallel $(JOBS)
 
-.PHONY: all demo install deb tarball test-build test bench lint clean
+.PHONY: all demo install deb tarball test-build test test-slurm bench lint clean
 # The targets share one build folder, and most of them measure time.
 .NOTPARALLEL:
 
@@ -61,6 +62,11 @@ test-build:
 
 test: test-build
 	LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# Where no private Slurm can run, `test` skips these and this fails.
+test-slurm: test-build
+	LOOPSCOPE_NEEDS_SLURM=1 LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) -m pytest tests/test_slurm.py \
+		$(PYTEST_FLAGS)
 
 bench: all
 	@scripts/install-packages bench

@@ -14,6 +14,7 @@ from harness import Workspace, children, ordinary_user, wait_until
 
 NODES = ("n01", "n02")
 KILL_WAIT_S = 4
+FINAL_STATES = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL"}
 NAMESPACES = ["unshare", "--map-current-user", "--keep-caps", "--net", "--uts", "--pid", "--fork",
               "--mount-proc", "--kill-child"]
 CONFIGURATION = """
@@ -29,9 +30,10 @@ MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1
 SlurmdParameters=config_overrides
 KillWait={kill_wait}
+MinJobAge=3600
 StateSaveLocation={dir}/state
 SlurmctldPidFile={dir}/slurmctld.pid
 SlurmdPidFile={dir}/slurmd-%n.pid
@@ -62,7 +64,7 @@ class LoginNode(Workspace):
 
     def start(self, *command, **options):
         return super().start("nsenter", f"--target={self.first_pid}", "--user", "--net", "--uts",
-                             "--mount", "--pid", "--preserve-credentials", f"--wdns={self.dir}",
+                             "--mount", "--pid", "--preserve-credentials", "env", "-C", self.dir,
                              *command, **options)
 
     def folder(self, name):
@@ -89,9 +91,10 @@ class LoginNode(Workspace):
 
     def finish(self, job, state="COMPLETED"):
         """Waits for the job to end in this state, and returns what it printed."""
-        wait_until(lambda: not self.states(job) & {"PENDING", "RUNNING", "COMPLETING"},
-                   lambda: self.output(job), pause_s=0.2)
-        assert self.states(job) == {state}, self.output(job)
+        def describe():
+            return f"{self.states(job)}\n{self.output(job)}"
+        wait_until(lambda: set() < self.states(job) <= FINAL_STATES, describe, pause_s=0.2)
+        assert self.states(job) == {state}, describe()
         return self.output(job)
 
 
@@ -112,6 +115,6 @@ def cluster(work):
                     stderr=subprocess.STDOUT) as namespaces:
         assert namespaces.stdout.readline() == "ready\n"
         login = LoginNode(work, children(namespaces)["bash"])
-        wait_until(lambda: login.run("sinfo", "-h", "-o", "%D %T", status=None).stdout == "2 idle\n",
+        wait_until(lambda: login.run("sinfo", "-ho", "%D %T", status=None).stdout == "2 idle\n",
                    lambda: "".join(log.read_text() for log in work.dir.glob("*.log")), pause_s=0.2)
         yield login

@@ -159,10 +159,18 @@ def test_one_recorder_for_two_nodes_gives_the_right_command(work, kind):
     assert not experiment.report("summary")["run"]["complete"]
 
 
-def test_srun_under_one_recorder_gives_the_right_command(work):
+@pytest.mark.parametrize("words, remedy", [
+    ("-p test -n 4 true 'in put'", "--launcher './srun -p test -n 4' -- true 'in put'"),
+    ("-p test -n4 ./app true", "--launcher './srun -p test -n4' -- ./app true"),
+    ("-J test --ntasks=4 ./app true", "--launcher './srun -J test --ntasks=4' -- ./app true"),
+    ("-J app --exact env ./app", "--launcher './srun -J app --exact' -- env ./app"),
+    ("-J app -l app", "--launcher './srun -J app -l' -- ./app"),
+    ("-n 1 ./app x : -n 2 true",
+     "./srun -n 1 loopscope record -- ./app x : -n 2 loopscope record -- true")])
+def test_srun_under_one_recorder_gives_the_right_command(work, words, remedy):
     work.write("srun", "#!/bin/sh\n", 0o755)
-    result = work.record("./srun", "-p", "test", "-n", "4", "true", "in put").result
-    assert "record --launcher './srun -p test -n 4' -- true 'in put'" in result.stderr
+    work.write("app", "#!/bin/sh\n", 0o755)
+    assert work.record("./srun", *shlex.split(words)).result.stderr.count(f" {remedy}\n") == 1
 
 
 def slurm_task(rank, ranks, step="0"):

@@ -15,6 +15,8 @@ enum {
     FIRST_SPECIAL_SLURM_STEP = 0x7ffffff0,
 };
 
+#define SHELLS "sh|bash|dash|ash|ksh|mksh|zsh|csh|tcsh|fish"
+
 /* Each field names variables, separated by spaces. */
 typedef struct {
     const char *name;
@@ -72,7 +74,7 @@ static const launcher_entry LAUNCHERS[] = {
      .ranks = "SLURM_STEP_NUM_TASKS SLURM_NTASKS",
      .local_rank = "SLURM_LOCALID",
      .local_list = "SLURM_GTIDS",
-     .job = "SLURM_JOB_ID SLURM_STEP_ID SLURM_RESTART_COUNT"},
+     .job = "SLURM_CLUSTER_NAME SLURM_JOB_ID SLURM_STEP_ID SLURM_RESTART_COUNT"},
     {.name = "PMI",
      .sign = "PMI_RANK PMIX_RANK",
      .rank = "PMI_RANK PMIX_RANK",
@@ -145,6 +147,45 @@ static uint64_t mix_hydra_proxy(uint64_t token, pid_t pid)
     return token;
 }
 
+static bool matches_any(const char *name, const char *patterns)
+{
+    return fnmatch(patterns, name, FNM_EXTMATCH) == 0;
+}
+
+static bool is_interactive_shell(pid_t pid)
+{
+    text_list words = {0};
+    proc_read_strings(pid, "cmdline", &words);
+    bool is_shell = words.count && matches_any(text_base_name(words.items[0]), "?(-)@(" SHELLS ")");
+    for (size_t i = 1; i < words.count; i++) {
+        is_shell &= words.items[i][0] == '-';
+    }
+    text_list_free(&words);
+    return is_shell;
+}
+
+static bool runs_batch_script(pid_t daemon)
+{
+    text_list words = {0};
+    proc_read_strings(daemon, "cmdline", &words);
+    bool is_batch =
+        words.count && matches_any(words.items[0], "slurmstepd: *.@(batch|interactive)]*");
+    text_list_free(&words);
+    return is_batch;
+}
+
+/* A step's variables also reach commands that run once, not once for each task: those typed after
+ * `srun -n 4 --pty bash`, and the script of a job that was submitted from inside a step. */
+static bool is_outside_slurm_tasks(char *const *variables)
+{
+    uint64_t task = 0;
+    if (!text_to_unsigned(first_value(variables, "SLURM_TASK_PID"), &task) || !proc_is_usable()) {
+        return false;
+    }
+    return (first_value(variables, "SLURM_PTY_PORT") && is_interactive_shell((pid_t)task)) ||
+           runs_batch_script(proc_parent((pid_t)task));
+}
+
 static bool matches(const launcher_entry *entry, char *const *variables)
 {
     const char *sign = first_value(variables, entry->sign);
@@ -181,7 +222,9 @@ job_place launcher_find_place(char *const *variables, pid_t pid)
 {
     for (size_t i = 0; i < COUNT_OF(LAUNCHERS); i++) {
         if (matches(&LAUNCHERS[i], variables)) {
-            return place_from(&LAUNCHERS[i], variables, pid);
+            bool is_stale =
+                text_equal(LAUNCHERS[i].name, "Slurm") && is_outside_slurm_tasks(variables);
+            return is_stale ? NO_JOB_PLACE : place_from(&LAUNCHERS[i], variables, pid);
         }
     }
     return NO_JOB_PLACE;
@@ -222,11 +265,6 @@ int launcher_lifeline_fd(void)
     return text_to_unsigned(getenv("PMI_FD"), &fd) && fd <= INT32_MAX ? (int)fd : -1;
 }
 
-static bool matches_any(const char *name, const char *patterns)
-{
-    return fnmatch(patterns, name, FNM_EXTMATCH) == 0;
-}
-
 program_role launcher_role_of(const char *program_path)
 {
     const char *name = text_base_name(program_path);
@@ -236,10 +274,23 @@ program_role launcher_role_of(const char *program_path)
     if (matches_any(name, "@(mpirun|mpiexec|orterun|prterun|prun|oshrun|prte)?(.*)")) {
         return PROGRAM_LAUNCHER;
     }
-    bool is_wrapper = matches_any(
-        name, "@(sh|bash|dash|ash|ksh|mksh|zsh|csh|tcsh|fish|busybox|env|time|timeout|nice|nohup|"
-              "stdbuf|taskset|numactl|xargs|hwloc-bind|ssh|orted|prted|hydra_*_proxy)");
+    bool is_wrapper =
+        matches_any(name, "@(" SHELLS "|busybox|env|time|timeout|nice|nohup|"
+                          "stdbuf|taskset|numactl|xargs|hwloc-bind|ssh|orted|prted|hydra_*_proxy)");
     return is_wrapper ? PROGRAM_WRAPPER : PROGRAM_ORDINARY;
+}
+
+bool launcher_may_take_value(const char *program_path, const char *word)
+{
+    if (word[0] != '-' || strchr(word, '=') || matches_any(word, "-[nNc]+([0-9])")) {
+        return false;
+    }
+    /* srun's short options are single letters, so more letters are a value or more flags. */
+    static const char srun_flags[] =
+        "@(-[!-]?*|-[EHIKOQXZklsuv]|--@(contiguous|disable-status|exact|exclusive|immediate|"
+        "kill-on-bad-exit|label|no-kill|overcommit|overlap|oversubscribe|preserve-env|pty|quiet|"
+        "spread-job|unbuffered|verbose))";
+    return !text_equal(text_base_name(program_path), "srun") || !matches_any(word, srun_flags);
 }
 
 bool launcher_is_mpi_library(const char *path)

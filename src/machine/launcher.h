@@ -26,6 +26,9 @@ typedef enum {
 
 program_role launcher_role_of(const char *program_path);
 
+/* Whether `word`, on this launcher's command line, may be an option whose value comes next. */
+bool launcher_may_take_value(const char *program_path, const char *word);
+
 /* Whether a library of this path is an MPI implementation. */
 bool launcher_is_mpi_library(const char *path);
 
