@@ -10,6 +10,7 @@ import pytest
 
 import mpi
 from harness import BUILD, ROOT, Experiment, Workspace, assert_time, only, only_in_the_plain_pass
+from maqao import link_maqao, read_csv
 from roots import Root
 
 PROGRAMS = ["loopscope", "loopscope-haccmk", "loopscope-kmeans", "loopscope-spmv"]
@@ -160,6 +161,8 @@ def root(made, work):
 @pytest.mark.parametrize("engine", ["perf", "ptrace"])
 def test_the_tarball_profiles_in_an_empty_root(root, engine):
     assert_profiles(root, engine)
+    (node,) = Experiment(root, "exp").report("machine")["nodes"]
+    assert node["cores"], "the carried hwloc was not used"
 
 
 def test_the_rest_of_the_tarball_works_in_an_empty_root(root):
@@ -248,7 +251,7 @@ def test_the_tarball_leaks_nothing_into_the_program_and_takes_nothing_from_it(tr
     assert work.run("loopscope-spmv", "--help", env=env).stdout.startswith("preloaded into")
 
 
-def test_the_tarball_starts_itself_under_a_launcher(tree, work):
+def test_the_tarball_starts_itself_under_a_launcher_and_as_maqao(tree, work):
     work.build("gcc -O2 -g -o spinners spinners.c", "record/spinners.c")
     launcher = " ".join(map(str, mpi.BOTH[0].command(2)))
     experiment = work.record("./spinners", "first", 0.2, flags=["--launcher", launcher])
@@ -256,6 +259,13 @@ def test_the_tarball_starts_itself_under_a_launcher(tree, work):
     assert [group["rank"] for group in groups] == [0, 1]
     for group in groups:
         assert_time(only(group["rows"], function="first")["self_s"], 0.2, 2000)
+
+    maqao = link_maqao(work)
+    maqao("oneview", "-R1", "xp=one view", f"--mpi-command={launcher}", "--", "./spinners",
+          "first", 0.2)
+    assert (work.dir / "one view" / "report.html").stat().st_size > 0
+    table = maqao("lprof", "-df", "-dp", "xp=one view/tools/lprof_npsu_run_0", "of=csv").stdout
+    assert [row["Function Name"] for row in read_csv(table)].count("first") == 2
 
 
 @pytest.mark.parametrize("kept_bytes", [None, 0, 5000])

@@ -135,6 +135,10 @@ def test_completion_knows_what_belongs_in_each_place(work, complete):
         ("loopscope run -- ./expensive exp.", ["exp.yaml"]),
         ("loopscope run -q ./expensive exp.", ["exp.yaml"]),
         ("loopscope run -- ./expensive --repl", []),
+        ("loopscope lprof btm=o", ["btm=off"]),
+        ("loopscope lprof xp=exp -- ./expe", ["./expensive"]),
+        ("loopscope cqa ./expensive fct-", ["fct-body=", "fct-loops="]),
+        ("loopscope oneview -R1 -c=exp.", ["-c=exp.yaml"]),
         ("loopscope nonsense --", []),
     ]:
         assert complete(line) == wanted, line

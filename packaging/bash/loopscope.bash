@@ -34,9 +34,12 @@ _loopscope_options() {
         END { print "--help" }'
 }
 
-# The name of the value that an option takes; empty if it takes none.
+# The name of the value that an option takes; empty if it takes none. MAQAO's keys, which are
+# listed with their =, may have any dashes before them.
 _loopscope_value_of() {
-    awk -v option="$1" '$1 == option || $1 == option "=" { print $2; exit }' <<<"$options"
+    awk -v option="$1" '
+        function bare(name) { sub(/^-+/, "", name); return name }
+        $1 == option || bare($1) == bare(option) "=" { print $2; exit }' <<<"$options"
 }
 
 # A wrong value is answered with the right ones, and after any other --help ends the command.
@@ -109,7 +112,10 @@ _loopscope_operand() {
         _loopscope_offer "${names[@]}"
         return
     fi
-    [[ -z $typed ]] || _loopscope_offer "${names[@]}"
+    if [[ $typed ]]; then
+        mapfile -t -O "${#names[@]}" names < <(sed -n 's/^--\([^ ]*=\) .*/\1/p' <<<"$options")
+        _loopscope_offer "${names[@]}"
+    fi
     case $usage in
     *PROGRAM*) ((${#COMPREPLY[@]} > 0)) || _loopscope_paths -c ;;
     *BINARY*) _loopscope_paths -f ;;
