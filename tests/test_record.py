@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import LEVELS, assert_time, line_of, only, own_times
+from harness import LEVELS, assert_time, both_engines, line_of, only, own_times
 from streams import chunks, only_stream
 
 RATE = 2000
@@ -43,12 +43,14 @@ def test_loops_agree_with_their_own_timers(work, compiler):
     assert_loops_within_5_percent(work.record("./timed"), "record/timed_loops.c")
 
 
+@both_engines
 def test_fortran_openmp_loops_agree_with_their_own_timers(work):
     work.build("gfortran -O2 -g -fopenmp -o timed timed_loops.f90", "record/timed_loops.f90")
     experiment = work.record("./timed", env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     assert_loops_within_5_percent(experiment, "record/timed_loops.f90")
 
 
+@both_engines
 def test_cpu_time_is_the_kernels(work, spinners):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     experiment = work.record(spinners, "first", 1.0, "fork", 0.5, "first", 0.5, rate=250)
@@ -62,6 +64,7 @@ def test_cpu_time_is_the_kernels(work, spinners):
     assert run["rate_hz"] == pytest.approx(250, rel=0.05) and run["rate_hz"] != 250
 
 
+@both_engines
 def test_fork_then_exec_keeps_the_images_apart(work):
     for name in ("one", "two"):
         work.build(f"gcc -O2 -no-pie -DFIRST=in_{name} -o {name} spinners.c", "record/spinners.c")
@@ -73,6 +76,7 @@ def test_fork_then_exec_keeps_the_images_apart(work):
         ("in_two", "two"), ("in_one", "one")]
 
 
+@both_engines
 def test_exec_from_a_second_thread_counts_no_time_twice(work, spinners):
     work.build("gcc -O2 -pthread -o threads threads.c", "record/threads.c")
     experiment = work.record("./threads", "exec", spinners, "first", 0.6)
@@ -82,6 +86,7 @@ def test_exec_from_a_second_thread_counts_no_time_twice(work, spinners):
     assert report["run"]["cpu_s"] == pytest.approx(0.8, abs=0.05)
 
 
+@both_engines
 def test_threads_give_min_mean_and_max_and_name_the_slowest(work):
     work.build("gcc -O2 -g -pthread -o threads threads.c", "record/threads.c")
     experiment = work.record("./threads", "uneven")
@@ -106,6 +111,7 @@ def test_threads_give_min_mean_and_max_and_name_the_slowest(work):
         assert "thread 3" in only(summary["actions"], code=code)["message"]
 
 
+@both_engines
 def test_a_wrapper_shell_does_not_dilute_means(work, spinners):
     script = "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done; ./spinners first 0.3; true"
     report = work.record("sh", "-c", script).report("functions", by="process")
@@ -115,6 +121,7 @@ def test_a_wrapper_shell_does_not_dilute_means(work, spinners):
     assert row["min_s"] == row["mean_s"] == row["max_s"] > 0
 
 
+@both_engines
 def test_each_sample_goes_to_the_library_of_its_moment(work):
     for name in "ab":
         work.build(f"gcc -O2 -shared -fPIC -DNAME=in_{name} -o lib{name}.so plugin.c",
@@ -125,6 +132,7 @@ def test_each_sample_goes_to_the_library_of_its_moment(work):
     assert_own_times(experiment, "in_a", "in_b")
 
 
+@both_engines
 @needs_x86
 def test_anonymous_code_keeps_its_time(work):
     work.build("gcc -O2 -D_GNU_SOURCE -o generated generated.c", "record/generated.c")
@@ -133,6 +141,7 @@ def test_anonymous_code_keeps_its_time(work):
     assert_time(row["self_s"], own_times(experiment.result.stdout)["generated"], RATE)
 
 
+@both_engines
 @needs_x86
 def test_a_32_bit_child_keeps_its_time(work):
     work.build("gcc -m32 -nostdlib -static -o child32 child32.s", "record/child32.s")
@@ -176,6 +185,7 @@ def test_another_build_is_never_accepted(work, flags):
     assert str(work.dir / "app") in experiment.warnings()["missing-binary"]
 
 
+@both_engines
 @pytest.mark.parametrize("flags", BUILD_IDS)
 @pytest.mark.parametrize("replace", ["cp", "mv"])
 def test_two_builds_under_one_path_in_one_run(work, flags, replace):
@@ -197,6 +207,7 @@ def test_loop_ids_hold_across_runs_levels_and_names(work, spinners):
     assert len(ids) == len(set(ids)) >= 2
 
 
+@both_engines
 def test_a_process_left_running_is_mentioned_and_unharmed(work, spinners):
     experiment = work.record("sh", "-c", "./spinners first 0.5 & sleep 0.1")
     assert "first" in own_times(experiment.result.stdout)

@@ -11,10 +11,11 @@ import time
 import pytest
 
 import mpi
-from harness import Experiment, children, only, state_of, wait_until
+from harness import Experiment, both_engines, children, only, state_of, wait_until
 
 RECORD = ["loopscope", "record", "-o", "exp", "--replace", "--"]
 PATIENCE_S = 20
+pytestmark = both_engines
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,11 @@ def test_piped_input_is_all_the_programs(built):
     assert built.run(*RECORD, "cat", input=text).stdout == text
 
 
+def surroundings(result, engine):
+    return [line for line in result.stdout.split("\n")
+            if engine != "ptrace" or "TracerPid" not in line]
+
+
 def unusual_start():
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -64,11 +70,12 @@ def unusual_start():
 
 @pytest.mark.parametrize("redirections", ["", "7</dev/null 9>/dev/null", "<&-", "2>&-"])
 @pytest.mark.parametrize("start", [None, unusual_start])
-def test_inherits_the_same(built, redirections, start):
+def test_inherits_the_same(built, either_engine, redirections, start):
     arguments = ["./surroundings", "", "two words", "--help", "--", "-o", "$HOME", "\udcff"]
     shell = ["bash", "-c", f'"$@" {redirections}', "bash"]
     bare = built.run(*shell, *arguments, preexec_fn=start)
-    assert built.run(*shell, *RECORD, *arguments, preexec_fn=start).stdout == bare.stdout
+    recorded = built.run(*shell, *RECORD, *arguments, preexec_fn=start)
+    assert surroundings(recorded, either_engine) == surroundings(bare, either_engine)
     assert "argument 3 <--help>" in bare.stdout
     assert Experiment(built, "exp").report("summary")["run"]["complete"]
 
@@ -79,9 +86,10 @@ def test_options_end_at_the_programs_name(built):
 
 
 @pytest.mark.parametrize("kind", mpi.BOTH, ids=lambda kind: kind.name)
-def test_ranks_inherit_the_same(built, kind):
+def test_ranks_inherit_the_same(built, either_engine, kind):
     def lines(*command):
-        return set(built.run(*kind.command(2), *command, "./surroundings", "a").stdout.split("\n"))
+        result = built.run(*kind.command(2), *command, "./surroundings", "a")
+        return set(surroundings(result, either_engine))
 
     def subject(line):
         return line.split("=")[0]
@@ -166,9 +174,9 @@ def test_job_control_stops_and_continues_both(built):
         both = [process.pid, children(process)["signals"]]
         for pid in (process.pid, -process.pid):
             os.kill(pid, signal.SIGTSTP)
-            wait_until(lambda: [state_of(pid) for pid in both] == ["T", "T"])
+            wait_until(lambda: [state_of(pid).upper() for pid in both] == ["T", "T"])
             os.kill(pid, signal.SIGCONT)
-            wait_until(lambda: "T" not in [state_of(pid) for pid in both])
+            wait_until(lambda: "T" not in [state_of(pid).upper() for pid in both])
         process.communicate("")
     assert process.returncode == 0
 

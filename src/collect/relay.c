@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/signalfd.h>
@@ -36,9 +37,16 @@ static bool send_byte(int socket, unsigned value)
     return send(socket, &(unsigned char){(unsigned char)value}, 1, MSG_NOSIGNAL) == 1;
 }
 
+typedef struct {
+    int socket;
+    sem_t has_started;
+} witness_start;
+
 static void *witness(void *argument)
 {
-    int socket = *(int *)argument;
+    witness_start *start = argument;
+    int socket = start->socket;
+    sem_post(&start->has_started);
     struct pollfd watched[] = {{open_signals(), POLLIN, 0}, {socket, POLLIN, 0}};
     for (;;) {
         poll(watched, COUNT_OF(watched), -1);
@@ -53,13 +61,17 @@ static void *witness(void *argument)
     }
 }
 
-void relay_start_witness(int *socket)
+void relay_start_witness(int socket)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, witness, socket) == 0) {
+    witness_start start = {.socket = socket};
+    sem_init(&start.has_started, 0, 0);
+    if (pthread_create(&thread, NULL, witness, &start) == 0) {
         pthread_detach(thread);
+        while (sem_wait(&start.has_started) != 0) {
+        }
     } else {
-        close(*socket);
+        close(socket);
     }
 }
 

@@ -8,8 +8,8 @@
 #include <sys/types.h>
 
 /* Runs the witness on a thread of the calling process, in which all signals must be blocked.
- * `*socket` must last as long as the process. */
-void relay_start_witness(int *socket);
+ * From the return on that thread holds no lock, so the caller may fork. */
+void relay_start_witness(int socket);
 
 /* Relays until `program`, our child, has ended, and returns its wait status.
  * All signals must be blocked. */

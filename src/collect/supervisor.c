@@ -121,7 +121,7 @@ static _Noreturn void be_companion(const supervisor_options *options, const supe
     close(self->witness);
     file_close_all_but((int[]){channel, witness, options->companion_fd}, 3);
     rename_companion();
-    relay_start_witness(&witness);
+    relay_start_witness(witness);
     if (await_sign(channel) && options->work) {
         options->work(options->context, self->program, channel);
     } else {

@@ -57,11 +57,8 @@ void sampler_account(sampler *self, tracee *thread, bool is_vital)
 static bool has_slept_on(tracee *thread)
 {
     thread_times now = thread->times;
-    if (thread->asleep_since_ns) {
-        vitals_read_times(&thread->files, thread->tid, &now);
-    }
-    return thread->asleep_since_ns && now.turns == thread->times.turns &&
-           now.cpu_ns == thread->times.cpu_ns;
+    vitals_read_times(&thread->files, thread->tid, &now);
+    return now.turns == thread->times.turns && now.cpu_ns == thread->times.cpu_ns;
 }
 
 bool sampler_look(sampler *self, tracee *thread, uint64_t due_ns)
@@ -69,17 +66,22 @@ bool sampler_look(sampler *self, tracee *thread, uint64_t due_ns)
     if (due_ns < thread->next_look_ns) {
         return false;
     }
-    if (!has_slept_on(thread)) {
+    if (!thread->is_asleep || !has_slept_on(thread)) {
         sampler_account(self, thread, false);
-        thread->asleep_since_ns = thread->status.state == 'R' ? 0 : clock_now_ns(CLOCK_MONOTONIC);
-    }
-    if (thread->asleep_since_ns) {
-        uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
-        uint64_t pause_ns = (now_ns - thread->asleep_since_ns) / SLEEP_DIVISOR;
+        thread->is_asleep = thread->status.state != 'R';
+        if (thread->status.state == 'S') {
+            thread->asleep_since_ns = clock_now_ns(CLOCK_MONOTONIC);
+            thread->sleep_times = thread->times;
+        }
+    } else if (thread->asleep_since_ns && thread->asleep_since_ns < due_ns) {
+        uint64_t pause_ns = (due_ns - thread->asleep_since_ns) / SLEEP_DIVISOR;
         thread->next_look_ns = due_ns + (pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
-        pace_rest(&thread->share, now_ns);
     }
-    return !thread->asleep_since_ns;
+    /* One that waits for us to let it go on is not resting. */
+    if (thread->is_asleep && thread->status.state != 't') {
+        pace_rest(&thread->share, clock_now_ns(CLOCK_MONOTONIC));
+    }
+    return !thread->is_asleep;
 }
 
 static ring_entry *take_snapshot(sampler *self, const tracee *thread, const registers *state,
@@ -133,13 +135,28 @@ static bool is_telling(const tracee *thread, const registers *state, thread_plac
     return habit == CALL_WORKS || (habit == CALL_MAY_SLEEP && !has_slept(thread, now_ns));
 }
 
+static void note_stop(tracee *thread)
+{
+    thread->stop_times = thread->times;
+    thread->stopped_ns = clock_now_ns(CLOCK_MONOTONIC);
+    thread->is_asleep = false;
+    thread->next_look_ns = 0;
+}
+
+/* By us, from our own CPU, at the moment of the look. If we came late, it may have chosen when. */
+static bool was_pushed_off(const tracee *thread, uint64_t now_ns)
+{
+    uint64_t since_ns = now_ns - thread->latest_look.due_ns;
+    return thread->latest_look.late_ns < STOP_NS && since_ns < PROMPT_NS &&
+           thread->times.waited_ns - thread->look_times.waited_ns <= since_ns;
+}
+
 void sampler_take(sampler *self, tracee *thread, const registers *state, thread_place place)
 {
-    uint64_t turns = thread->times.turns;
     uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
     vitals_read_times(&thread->files, thread->tid, &thread->times);
-    /* On our own CPU it is we who have pushed it off. */
-    bool had_cpu = thread->times.turns == turns || now_ns - thread->look_due_ns < PROMPT_NS;
+    bool had_cpu =
+        thread->times.turns == thread->look_times.turns || was_pushed_off(thread, now_ns);
     if (had_cpu || is_telling(thread, state, place, now_ns)) {
         pace_share share = pace_take(&thread->share, thread->times.cpu_ns, now_ns, had_cpu);
         /* As for an ordinary user of perf_event, the kernel's time gets no samples. */
@@ -148,29 +165,26 @@ void sampler_take(sampler *self, tracee *thread, const registers *state, thread_
             event_ring_count_losses(self->ring, share.lost);
         }
     }
-    thread->stop_times = thread->times;
-    thread->stopped_ns = now_ns;
+    note_stop(thread);
 }
 
 void sampler_excuse_call(tracee *thread)
 {
     vitals_read_times(&thread->files, thread->tid, &thread->times);
     pace_excuse(&thread->share, thread->times.cpu_ns - thread->stop_times.cpu_ns);
-    thread->stop_times = thread->times;
-    thread->stopped_ns = clock_now_ns(CLOCK_MONOTONIC);
-    thread->asleep_since_ns = 0;
+    note_stop(thread);
 }
 
-uint64_t sampler_date_call(tracee *thread)
+uint64_t sampler_date_call(tracee *thread, bool is_interrupt)
 {
-    thread_times before = thread->times;
     vitals_read_times(&thread->files, thread->tid, &thread->times);
-    thread->stop_times = thread->times;
-    thread->stopped_ns = clock_now_ns(CLOCK_MONOTONIC);
+    note_stop(thread);
     /* It is the sleep that we saw if the thread has run only to get from there to this stop. */
-    bool is_same_call = thread->asleep_since_ns && thread->times.turns <= before.turns + 1 &&
-                        thread->times.cpu_ns - before.cpu_ns < STOP_NS;
-    uint64_t started_ns = is_same_call ? thread->asleep_since_ns : thread->stopped_ns;
-    thread->asleep_since_ns = 0;
-    return started_ns;
+    if (thread->times.turns > thread->sleep_times.turns + 1 ||
+        thread->times.cpu_ns - thread->sleep_times.cpu_ns > STOP_NS) {
+        thread->asleep_since_ns = 0;
+    }
+    /* We interrupt no sleeper. But a signal may have woken it, and then shows at the next stop. */
+    thread->sleep_times = thread->times;
+    return thread->asleep_since_ns && !is_interrupt ? thread->asleep_since_ns : thread->stopped_ns;
 }

@@ -28,6 +28,6 @@ void sampler_take(sampler *self, tracee *thread, const registers *state, thread_
 void sampler_excuse_call(tracee *thread);
 
 /* For a thread that was stopped in a call: a time by which that had begun. */
-uint64_t sampler_date_call(tracee *thread);
+uint64_t sampler_date_call(tracee *thread, bool is_interrupt);
 
 #endif

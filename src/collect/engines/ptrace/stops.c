@@ -168,12 +168,14 @@ static bool is_ignored(pid_t tid, int signal)
                               : (unsigned long)proc_number(tid, "status", "SigIgn", 16) & bit;
 }
 
-static void on_needless_stop(tracee *thread, const registers *state, thread_place place)
+static void on_needless_stop(tracee *thread, const registers *state, thread_place place,
+                             bool is_interrupt)
 {
     bool is_in_call =
         place == BEFORE_REPEATED_CALL || repair_may_be_needed(&thread->mending, state, place);
     if (is_in_call) {
-        repair_at_needless_stop(&thread->mending, state, place, sampler_date_call(thread));
+        repair_at_needless_stop(&thread->mending, state, place,
+                                sampler_date_call(thread, is_interrupt));
     }
 }
 
@@ -182,7 +184,7 @@ static void on_signal(tracee *thread, const registers *state, int signal)
 {
     thread_place place = registers_place(state);
     if (repair_may_be_needed(&thread->mending, state, place) && is_ignored(thread->tid, signal)) {
-        on_needless_stop(thread, state, place);
+        on_needless_stop(thread, state, place, false);
     } else {
         repair_at_true_stop(&thread->mending, state, place);
     }
@@ -203,12 +205,12 @@ static void on_trap(tracing *self, tracee *thread, const registers *state)
     thread_place place = registers_place(state);
     if (!thread->stack_top) {
         on_first_stop(self, thread, state);
-    } else if (thread->look_due_ns) {
+    } else if (thread->latest_look.due_ns) {
         sampler_take(&self->sampling, thread, state, place);
     }
-    thread->look_due_ns = 0;
+    on_needless_stop(thread, state, place, thread->is_interrupted);
+    thread->latest_look = (look_time){0};
     thread->is_interrupted = false;
-    on_needless_stop(thread, state, place);
 }
 
 static void on_call_stop(tracee *thread, const registers *state)
@@ -223,7 +225,7 @@ static void on_group_stop(tracee *thread, const registers *state)
 {
     repair_at_true_stop(&thread->mending, state, registers_place(state));
     thread->is_interrupted = false;
-    thread->look_due_ns = 0;
+    thread->latest_look = (look_time){0};
     request_make(PTRACE_LISTEN, thread->tid, 0, 0);
 }
 

@@ -14,6 +14,12 @@ typedef struct {
     process_maps maps;
 } traced_process;
 
+/* One round of looks at all threads. */
+typedef struct {
+    uint64_t due_ns;
+    uint64_t late_ns; /* in starting */
+} look_time;
+
 typedef struct {
     pid_t tid;
     traced_process *process;
@@ -27,10 +33,13 @@ typedef struct {
     uint64_t told_waited_ns;
 
     pace share;
-    uint64_t look_due_ns;     /* of the look that has interrupted it, or 0 */
+    look_time latest_look; /* the one that has interrupted it, or all zeros */
+    thread_times look_times;
     uint64_t next_look_ns;    /* a long sleeper is looked at less often */
-    uint64_t asleep_since_ns; /* 0 unless the looks since then have found that it never ran */
-    uint64_t stopped_ns;      /* when `times` was last read at a stop */
+    bool is_asleep;           /* at the latest look */
+    uint64_t asleep_since_ns; /* when it was first seen in its latest sleep, or 0 */
+    thread_times sleep_times;
+    uint64_t stopped_ns; /* when `times` was last read at a stop */
     thread_times stop_times;
 } tracee;
 

@@ -73,11 +73,12 @@ static void sleep_until(uint64_t time_ns)
 }
 
 /* One thread at a time, so that none stands still while we copy another's stack. */
-static void sample(tracer *self, tracee *thread, uint64_t due_ns)
+static void sample(tracer *self, tracee *thread, look_time round)
 {
     pid_t tid = thread->tid;
     bool is_elsewhere = (int)thread->status.cpu != sched_getcpu();
-    thread->look_due_ns = due_ns;
+    thread->latest_look = round;
+    thread->look_times = thread->times;
     tracee_interrupt(thread);
     uint64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
     for (uint64_t now_ns = start_ns; now_ns - start_ns < PATIENCE_NS;
@@ -91,7 +92,7 @@ static void sample(tracer *self, tracee *thread, uint64_t due_ns)
     }
 }
 
-static void make_round(tracer *self, uint64_t due_ns)
+static void make_round(tracer *self, look_time round)
 {
     const tracees *table = &self->traced.table;
     /* Downwards, since the last thread takes the place of one that ends. */
@@ -100,12 +101,12 @@ static void make_round(tracer *self, uint64_t due_ns)
         if (!thread || !thread->stack_top) {
             continue;
         }
-        bool is_working = sampler_look(&self->traced.sampling, thread, due_ns);
+        bool is_working = sampler_look(&self->traced.sampling, thread, round.due_ns);
         /* A first thread that has ended before the others will never stop. */
         thread->is_interrupted &= thread->status.state != 'Z';
         if (is_working && !self->is_leaving && !thread->is_interrupted &&
             thread->mending.stage == REPAIR_NONE) {
-            sample(self, thread, due_ns);
+            sample(self, thread, round);
         }
     }
 }
@@ -162,7 +163,7 @@ static void do_what_is_due(tracer *self)
     }
     if (now_ns >= self->next_round_ns) {
         uint64_t period_ns = self->traced.sampling.options->period_ns;
-        make_round(self, self->next_round_ns);
+        make_round(self, (look_time){self->next_round_ns, now_ns - self->next_round_ns});
         uint64_t late_ns = clock_now_ns(CLOCK_MONOTONIC) - self->next_round_ns;
         self->next_round_ns += (late_ns / period_ns + 1) * period_ns;
         if (event_ring_is_filling(self->traced.sampling.ring)) {
