@@ -29,5 +29,6 @@ endfunction()
 # The profiler's libraries, ls_base to ls_cli.
 add_subdirectory(${ROOT}/src src EXCLUDE_FROM_ALL)
 
+add_subdirectory(profiler)
 add_subdirectory(workloads)
 add_subdirectory(maqao)

@@ -18,6 +18,7 @@
 #include "base/file.h"
 #include "binary/binary.h"
 #include "binary/identity.h"
+#include "tools/binary/function_contract.h"
 
 static const char *or_dash(const char *text)
 {
@@ -67,35 +68,6 @@ static void answer(binary *module, const char *mode, elf_address address)
     } else {
         puts("none");
     }
-}
-
-/* Aborts if the function breaks the contract of binary.h. */
-static size_t exercise(binary *module, const binary_function *function)
-{
-    size_t frame_count = 0;
-    source_frames frames = {0};
-    if (!binary_function_label(module, function).name ||
-        binary_function_at(module, function->entry) != function) {
-        abort();
-    }
-    for (size_t i = 0; i < function->range_count; i++) {
-        elf_range range = function->ranges[i];
-        size_t size = 0;
-        if (binary_function_at(module, range.start) != function ||
-            binary_function_at(module, range.end - 1) != function ||
-            !binary_bytes_at(module, range.start, &size)) {
-            abort();
-        }
-        for (elf_address at = range.start; at < range.end; at += 4) {
-            binary_frames_at(module, at, &frames);
-            frame_count += frames.count;
-        }
-    }
-    elf_address value = 0;
-    binary_pointer_at(module, function->entry, &value);
-    binary_import_at(module, function->entry);
-    ARRAY_FREE(&frames);
-    return frame_count;
 }
 
 static void inspect(binary *module, const char *mode)

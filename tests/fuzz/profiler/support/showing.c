@@ -1,0 +1,105 @@
+#include "fuzz/profiler/support/showing.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/shell.h"
+#include "cli/commands.h"
+#include "render/render.h"
+#include "tools/analysis/loop_contract.h"
+#include "tools/binary/function_contract.h"
+
+#define OUTPUT "shown"
+
+enum { OUTPUT_LIMIT = 64 << 20, MOST_EXPLAINED = 3 };
+
+static void check_plain(const char *text, size_t size)
+{
+    json_t *valid = json_stringn(text, size);
+    REQUIRE(valid);
+    json_decref(valid);
+    for (const uint8_t *at = (const uint8_t *)text; at < (const uint8_t *)text + size; at++) {
+        bool is_c1 = at[0] == 0xc2 && at[1] < 0xa0;
+        bool ends_line = at[0] == '\n' || (at[0] == '\r' && at[1] == '\n');
+        REQUIRE(!is_c1 && at[0] != 0x7f && (at[0] >= ' ' || at[0] == '\t' || ends_line));
+    }
+}
+
+static void check_output(const char *format_name)
+{
+    size_t size = 0;
+    char *text = file_read(OUTPUT, OUTPUT_LIMIT, &size);
+    REQUIRE(text);
+    if (text_equal(format_name, "json")) {
+        json_t *root = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, NULL);
+        REQUIRE(root);
+        json_decref(root);
+    }
+    if (!text_equal(format_name, "pprof")) {
+        check_plain(text, size);
+    }
+    free(text);
+}
+
+void show_checked(const char *line, unsigned choice)
+{
+    size_t formats = 1;
+    while (FORMATS[formats]) {
+        formats++;
+    }
+    const char *name = FORMATS[choice % formats]->name;
+    char *whole = text_format("loopscope %s --format %s -o " OUTPUT, line, name);
+    text_list words = {0};
+    REQUIRE(shell_split(whole, &words));
+    if (command_main(words.items) == 0) {
+        check_output(name);
+    }
+    text_list_free(&words);
+    free(whole);
+}
+
+void write_input(const char *path, const void *data, size_t size)
+{
+    unlink(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    REQUIRE(fd >= 0 && file_write_all(fd, data, size) && close(fd) == 0);
+}
+
+/* Returns the options that name functions with loops, or NULL. */
+static char *check_functions(binary *module)
+{
+    source_finder sources = {0};
+    loop_finder *finder = loop_finder_new(module, &sources);
+    char *chosen = NULL;
+    size_t count = 0;
+    for (const binary_function *function = binary_function_from(module, 0); function;
+         function = binary_function_from(module, function->entry + 1)) {
+        exercise(module, function);
+        const function_loops *loops = loop_finder_analyse(finder, function);
+        for (uint32_t i = 0; i < loops->count; i++) {
+            check_loop(module, function, loops, i);
+        }
+        if (loops->count && count++ < MOST_EXPLAINED) {
+            text_append(&chosen, " --function %#" PRIx64, function->entry);
+        }
+    }
+    loop_finder_free(finder);
+    text_list_free(&sources.changed);
+    return chosen;
+}
+
+void examine_binary(const void *data, size_t size, unsigned choice)
+{
+    write_input("binary", data, size);
+    binary *module = binary_open(&(binary_options){.path = "binary"}, NULL);
+    char *chosen = module ? check_functions(module) : NULL;
+    binary_close(module);
+    if (chosen) {
+        char *line = text_format("explain binary --assembly%s", chosen);
+        show_checked(line, choice);
+        free(line);
+    }
+    free(chosen);
+}
