@@ -8,6 +8,7 @@
 #   make test     run the tests; PYTEST_FLAGS='-k loops' picks some
 #   make test-slurm  only those that run jobs under a private Slurm
 #   make bench    run the benchmarks; BENCH='kmeans haccmk' picks some
+#   make fuzz     run each fuzz target for a minute; FUZZ='profiler-elf 600' picks one, and seconds
 #   make lint     run the format check, the linters and the module-order check
 #   make clean    remove build/
 
@@ -16,6 +17,7 @@ PREFIX = /usr/local
 CMAKE_FLAGS =
 PYTEST_FLAGS =
 BENCH =
+FUZZ = all 60
 JOBS = $(shell nproc)
 
 # The python3 on PATH may be a private one that does not see the distribution's packages.
@@ -28,7 +30,7 @@ CONFIGURE = cmake -S . -B "$(TREE)" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=
 # The inner build is no part of this make: it has its own jobs and none of our variables.
 COMPILE = MAKEFLAGS= MAKELEVEL= cmake --build "$(TREE)" --parallel $(JOBS)
 
-.PHONY: all demo install deb tarball test-build test test-slurm bench lint clean
+.PHONY: all demo install deb tarball test-build test test-slurm bench fuzz fuzz-packages lint clean
 # The targets share one build folder, and most of them measure time.
 .NOTPARALLEL:
 
@@ -71,6 +73,12 @@ test-slurm: test-build
 bench: all
 	@scripts/install-packages bench
 	LOOPSCOPE_BUILD="$(BUILD)" python3 bench/run.py $(BENCH)
+
+fuzz: fuzz-packages
+	LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) tests/fuzzing.py $(FUZZ)
+
+fuzz-packages:
+	@scripts/install-packages build test
 
 lint:
 	@scripts/install-packages build lint

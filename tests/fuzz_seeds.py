@@ -78,7 +78,8 @@ def functions(home):
 def keep_modules(home):
     """Builds the binaries of the made experiment. Yields the record and the code of each."""
     for index, (name, command, source) in enumerate([
-            ("app", "gcc -O2 -g1", "loops/scalar.c"), ("libmpi.so.40", "gcc -O2", "fuzz/runtimes.c"),
+            ("app", "gcc -O2 -g1", "loops/scalar.c"),
+            ("libmpi.so.40", "gcc -O2", "fuzz/runtimes.c"),
             ("libgomp.so.1", "gcc -O2", "fuzz/runtimes.c"),
             ("libarm.so", f"{ARM}gcc -O2 -g1", "loops/scalar.c")]):
         identity = f"{index:02}" * 8
@@ -102,7 +103,8 @@ def made_stream(modules, rank, generator):
     for thread in range(3):
         samples = {own: generator.randint(1, 40) for own in generator.sample(range(frames), 12)}
         made += [records.usage(samples, thread), records.counts(samples, thread, thread % 2)]
-    return [*made, records.note("note", "A \x1b[31m \udcff note"), records.end()]
+    made += [records.part(kind, "0-3" if kind else "0-7") for kind in range(7)]
+    return [*made, records.note("note", "A \x1b[31m \udcff </script>"), records.end()]
 
 
 def stored_records(path):
@@ -120,10 +122,10 @@ def streams(home):
     records.write_experiment(home / "experiment")
     modules = list(keep_modules(home))
     generator = random.Random(1)
-    for choice in range(64):
+    for choice in range(108):
         pair = [made_stream(modules, rank, generator) for rank in (0, 1)] if choice % 5 else [
             stored_records(path) for path in sorted(home.glob("marked/nodes/*/*"))]
-        yield bytes([choice, choice // 3, choice // 2]) + b"\0\0\0".join(
+        yield bytes([choice // 6, choice // 5, choice]) + b"\0\0\0".join(
             b"".join(struct.pack("<BH", kind, len(body)) + body for kind, body in stream)
             for stream in pair)
 
@@ -139,7 +141,7 @@ def study_files(home):
                       "confirms": turn == 2} for turn in range(3) for run in saved["runs"]]
     for own in saved["configurations"]:
         own.update(compiler="gcc", flags="-O2", code="1f", build_s=1, variant="small")
-    for choice in range(24):
+    for choice in range(32):
         saved.update(kind=("scale", "tune", "repeat")[choice % 3], best=choice % 2)
         yield bytes([ord("j"), choice]) + json.dumps(saved, separators=",:").encode()
 

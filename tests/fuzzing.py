@@ -1,5 +1,4 @@
-#!/usr/bin/env python3
-"""Builds a libFuzzer target of tests/fuzz and runs it: tests/fuzzing.py TARGET SECONDS [FLAG...]
+"""Builds libFuzzer targets and runs them: make fuzz FUZZ='TARGET|all SECONDS [FLAG...]'.
 
 The corpus and the inputs that fail stay in BUILD/fuzz/TARGET, and the next run goes on from them.
 In place of SECONDS, the path of one input runs it alone.
@@ -55,15 +54,18 @@ def run(target, folder, *arguments, **options):
         env={**os.environ, "OMP_NUM_THREADS": "1", "HOME": str(folder / "home")}, **options)
 
 
-def main(target=None, length=None, *flags):
-    if target not in TARGETS or not length:
+def main(choice=None, length=None, *flags):
+    if choice not in ("all", *TARGETS) or not length:
         sys.exit(f"{__doc__}The targets are {', '.join(TARGETS)}.")
-    folder = FUZZ_BUILD / target
-    build(target)
-    prepare(target, folder)
-    inputs = [f"-max_total_time={length}", folder / "corpus", folder / "seeds"] \
-        if length.isdigit() else [Path(length).resolve()]
-    sys.exit(run(target, folder, *flags, *inputs).returncode)
+    targets = TARGETS if choice == "all" else [choice]
+    build(*targets)
+    for target in targets:
+        folder = FUZZ_BUILD / target
+        prepare(target, folder)
+        inputs = [f"-max_total_time={length}", folder / "corpus", folder / "seeds"] \
+            if length.isdigit() else [Path(length).resolve()]
+        if run(target, folder, *flags, *inputs).returncode:
+            sys.exit(f"{target} failed.")
 
 
 if __name__ == "__main__":

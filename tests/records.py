@@ -2,7 +2,7 @@
 
 A record is a pair of its kind and its bytes.
 """
-from streams import make_chunk
+from streams import make_chunk, packed_chunk
 
 MAGIC = b"LOOPSCOP\1\0\0\0"
 MARKER = "loopscope experiment\nformat 1\njob 0000000000000001\ngeneration 1\ncreated 1\n"
@@ -28,19 +28,14 @@ def fields(*values):
     return b"".join(map(encode, values))
 
 
-def place(rank, ranks, launcher="Slurm"):
-    return ("", 0, 0, 0, 0, 0) if rank is None else (launcher, 1, rank + 1, ranks + 1, 0, 0)
+def place(rank, ranks):
+    return ("", 0, 0, 0, 0, 0) if rank is None else ("Slurm", 1, rank + 1, ranks + 1, 0, 0)
 
 
-def start(rank=None, ranks=1, events=(), cpus="0-7", text=None,
-          cpu="x86_64,AuthenticAMD,25,1,avx,fma,avx2"):
-    """`text` goes into every field that takes free text."""
-    def free(usual):
-        return text or usual
-    return 1, fields(free("0.1.0"), 1, [free("./app")], free("/run"), [free("OMP_NUM_THREADS=2")],
-                     place(rank, ranks, free("Slurm")), free("perf"), SECOND // 250, free("dwarf"),
-                     free("n01"), free("6.1"), free("x86_64"), free("A CPU"), cpus, cpus, 0, 1, 0,
-                     list(events), cpu)
+def start(rank=None, ranks=1, events=(), command=("./app",), variables=("OMP_NUM_THREADS=2",)):
+    return 1, fields("0.1.0", 1, list(command), "/run", list(variables), place(rank, ranks), "perf",
+                     SECOND // 250, "dwarf", "n01", "6.1", "x86_64", "A CPU", "0-7", "0-7", 0, 1, 0,
+                     list(events), "x86_64,AuthenticAMD,25,1,avx,fma,avx2")
 
 
 def module(path="", identity="", kind=FILE, is_program=False):
@@ -81,6 +76,10 @@ def counts(by_number, thread_number=0, event=0):
     return 9, fields(thread_number, event, by_frame(by_number))
 
 
+def part(kind, cpus, remark=""):
+    return 12, fields(kind, 1, 1 << 20, cpus, remark)
+
+
 def note(code, message):
     return 10, fields(code, message)
 
@@ -91,6 +90,18 @@ def end():
 
 def sized(record):
     return number(len(record[1])) + record[1]
+
+
+def packed(many):
+    """One compressed chunk of records of one kind."""
+    many = list(many)
+    return packed_chunk(many[0][0], b"".join(map(sized, many)))
+
+
+def sampled(*middle, samples=None, **options):
+    """A whole stream of one thread, around records of modules and frames."""
+    return [start(**options), *(middle or (module(kind=ANONYMOUS), frame(0, 0, 0))), process(),
+            thread(), span(), usage(samples or {0: 250}), end()]
 
 
 def write_experiment(directory, *streams):

@@ -70,6 +70,13 @@ def samples_in(kind, payload):
     return samples
 
 
-def make_chunk(kind, payload, version=1):
-    header = CHUNK_HEADER.pack(kind, version, 0, len(payload), 0)
-    return CHUNK_HEADER.pack(kind, version, 0, len(payload), checksum(header, payload)) + payload
+def make_chunk(kind, payload, version=1, flags=0):
+    fields = kind, version, flags, len(payload)
+    return CHUNK_HEADER.pack(*fields, checksum(CHUNK_HEADER.pack(*fields, 0), payload)) + payload
+
+
+def packed_chunk(kind, payload):
+    room = ctypes.create_string_buffer(len(payload) + 1024)
+    size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(
+        room, ctypes.c_size_t(len(room)), payload, ctypes.c_size_t(len(payload)), 3)
+    return make_chunk(kind, room.raw[:size], flags=1)

@@ -4,10 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
 
 enum { READ_STEP = 4096, OPEN_FOLDERS = 16 };
 
@@ -25,9 +30,30 @@ int file_open_regular(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-char *file_read(const char *path, size_t limit, size_t *size)
+int file_open_stored(const char *path)
 {
-    int fd = file_open_regular(path);
+    static const uint32_t KERNEL_SYSTEMS[] = {
+        PROC_SUPER_MAGIC,   SYSFS_MAGIC,         DEBUGFS_MAGIC, TRACEFS_MAGIC,  SECURITYFS_MAGIC,
+        CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC, BPF_FS_MAGIC,  EFIVARFS_MAGIC, SELINUX_MAGIC};
+    struct statfs system;
+    bool is_known = statfs(path, &system) == 0;
+    for (size_t i = 0; is_known && i < COUNT_OF(KERNEL_SYSTEMS); i++) {
+        if ((uint32_t)system.f_type == KERNEL_SYSTEMS[i]) {
+            errno = EINVAL;
+            return -1;
+        }
+    }
+    return file_open_regular(path);
+}
+
+const char *file_explain(int cause)
+{
+    return cause == EINVAL ? "it is not an ordinary file" : strerror(cause);
+}
+
+/* Closes `fd`, which may be -1. */
+static char *read_whole(int fd, size_t limit, size_t *size)
+{
     if (fd < 0) {
         return NULL;
     }
@@ -51,6 +77,44 @@ char *file_read(const char *path, size_t limit, size_t *size)
         *size = content.count;
     }
     return content.items;
+}
+
+char *file_read(const char *path, size_t limit, size_t *size)
+{
+    return read_whole(file_open_regular(path), limit, size);
+}
+
+char *file_read_stored(const char *path, size_t limit, size_t *size)
+{
+    return read_whole(file_open_stored(path), limit, size);
+}
+
+uint64_t file_birthmark(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISLNK(status.st_mode) || status.st_uid != geteuid()) {
+        return 0;
+    }
+    /* No program can set these. The device's number differs from node to node. */
+    uint64_t facts[] = {status.st_ino, 0, 0};
+    struct statx more;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &more) == 0 && (more.stx_mask & STATX_BTIME)) {
+        facts[1] = (uint64_t)more.stx_btime.tv_sec;
+        facts[2] = more.stx_btime.tv_nsec;
+    }
+    return XXH64(facts, sizeof facts, 0) | 1;
+}
+
+bool file_is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+bool file_is_special(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode);
 }
 
 bool file_write_all(int fd, const void *data, size_t size)

@@ -4,15 +4,35 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/text.h"
 
 /* Opens for reading, close-on-exec. Refuses, without blocking, all but regular files. Or -1. */
 int file_open_regular(const char *path);
 
+/* Likewise for a path that comes from an experiment. It also refuses the files of /proc, /sys and
+ * their kin, whose reading can have effects or no end. */
+int file_open_stored(const char *path);
+
+/* Why one of those two failed, in words. */
+const char *file_explain(int cause);
+
 /* The whole file with a NUL after it, or NULL; EFBIG beyond `limit` bytes. Works on /proc and
  * /sys, whose files state no size. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size);
+
+/* Likewise, of what file_open_stored() accepts. */
+char *file_read_stored(const char *path, size_t limit, size_t *size);
+
+/* A number that neither a copy of the file nor another file has, and that a sender cannot choose.
+ * 0 for a link, and for the file of another user. */
+uint64_t file_birthmark(const char *path);
+
+bool file_is_link(const char *path);
+
+/* Whether it is there, and is a link or anything else but a folder or an ordinary file. */
+bool file_is_special(const char *path);
 
 bool file_write_all(int fd, const void *data, size_t size);
 

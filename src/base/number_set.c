@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 
 static void make_room(number_set *set, size_t words)
@@ -45,9 +46,10 @@ size_t number_set_size(const number_set *set)
 
 int64_t number_set_next(const number_set *set, int64_t from)
 {
-    for (uint64_t number = (uint64_t)from; number / 64 < set->count; number++) {
-        if (number_set_contains(set, number)) {
-            return (int64_t)number;
+    for (uint64_t number = (uint64_t)from; number / 64 < set->count; number = (number | 63) + 1) {
+        uint64_t rest = set->items[number / 64] >> number % 64;
+        if (rest) {
+            return (int64_t)number + __builtin_ctzll(rest);
         }
     }
     return -1;
@@ -104,17 +106,20 @@ bool number_set_parse_below(number_set *set, const char *list, uint64_t limit)
 
 char *number_set_format(const number_set *set)
 {
-    char *list = text_copy("");
+    byte_buffer list = {0};
     for (int64_t first = number_set_next(set, 0); first >= 0;) {
         int64_t last = first;
         while (number_set_contains(set, (uint64_t)last + 1)) {
             last++;
         }
-        text_append(&list, "%s%" PRId64, *list ? "," : "", first);
+        char *part = text_format("%s%" PRId64, list.count ? "," : "", first);
         if (last > first) {
-            text_append(&list, "-%" PRId64, last);
+            text_append(&part, "-%" PRId64, last);
         }
+        bytes_write_span(&list, part, strlen(part));
+        free(part);
         first = number_set_next(set, last + 1);
     }
-    return list;
+    ARRAY_PUSH(&list, 0);
+    return (char *)list.items;
 }

@@ -95,7 +95,7 @@ static bool is_runnable(const char *path)
     return access(path, X_OK) == 0;
 }
 
-char *shell_find_program(const char *name)
+static char *search_path(const char *name, bool takes_relative)
 {
     if (!*name || strchr(name, '/')) {
         return is_runnable(name) ? text_copy(name) : NULL;
@@ -105,7 +105,7 @@ char *shell_find_program(const char *name)
     for (entry = entry ? entry : "/bin:/usr/bin";; entry++) {
         int length = (int)strcspn(entry, ":");
         char *path = text_format("%.*s%s%s", length, entry, length ? "/" : "", name);
-        if (is_runnable(path)) {
+        if ((takes_relative || path[0] == '/') && is_runnable(path)) {
             return path;
         }
         /* A directory that we may not search does not make the program exist. */
@@ -119,6 +119,16 @@ char *shell_find_program(const char *name)
             return NULL;
         }
     }
+}
+
+char *shell_find_program(const char *name)
+{
+    return search_path(name, true);
+}
+
+char *shell_find_installed(const char *name)
+{
+    return search_path(name, false);
 }
 
 bool shell_can_run(const char *name)

@@ -16,6 +16,8 @@ bool shell_split(const char *line, text_list *words);
 
 /* The file that execvp() would run for `name`, as a new string. Or NULL, and errno says why. */
 char *shell_find_program(const char *name);
+/* Likewise, but not by a relative entry of PATH: the current directory may have come by mail. */
+char *shell_find_installed(const char *name);
 bool shell_can_run(const char *name);
 
 #endif

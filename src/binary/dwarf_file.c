@@ -2,25 +2,37 @@
 
 #include <elfutils/version.h>
 #include <gelf.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "binary/debug_file.h"
 
-enum { COMPRESSION_ZSTD = 2 };
+enum { COMPRESSION_ZSTD = 2, GNU_COMPRESSION_MAGIC = 0x42494c5a /* "ZLIB" */ };
 
 #define EXPANDED_SIZE_LIMIT ((uint64_t)1 << 33)
 
 static const char *const needed_sections[] = {
     "info", "abbrev", "str", "line", "line_str", "ranges", "rnglists", "str_offsets", "addr"};
 
-static bool check_compression(const elf_file *file, const elf_section *section, const char *name,
-                              error *err)
+/* The size that a section claims to unpack to, in either form of compression; or 0. */
+static uint64_t expanded_size(const elf_file *file, const elf_section *section)
 {
-    if (!(section->flags & SHF_COMPRESSED)) {
-        return true;
-    }
     byte_reader header = section->content;
-    if ((uint32_t)bytes_read_fixed(&header, file->word_size) == COMPRESSION_ZSTD &&
+    if (section->flags & SHF_COMPRESSED) {
+        bytes_read_span(&header, file->word_size);
+        return bytes_read_fixed(&header, file->word_size);
+    }
+    bool is_packed = text_starts_with(section->name, ".z") &&
+                     bytes_read_fixed(&header, 4) == GNU_COMPRESSION_MAGIC;
+    return is_packed ? __builtin_bswap64(bytes_read_fixed(&header, 8)) : 0;
+}
+
+static bool check_compression(const elf_file *file, const elf_section *section, const char *name,
+                              allowance *room, error *err)
+{
+    byte_reader header = section->content;
+    if ((section->flags & SHF_COMPRESSED) && bytes_read_fixed(&header, 4) == COMPRESSION_ZSTD &&
         !_ELFUTILS_PREREQ(0, 189)) {
         return error_set(err,
                          "%s has debug sections compressed with zstd, which this libdw cannot "
@@ -28,26 +40,51 @@ static bool check_compression(const elf_file *file, const elf_section *section, 
                          "`objcopy --compress-debug-sections=zlib`.",
                          name);
     }
-    if (bytes_read_fixed(&header, file->word_size) > EXPANDED_SIZE_LIMIT) {
+    uint64_t size = expanded_size(file, section);
+    if (size > EXPANDED_SIZE_LIMIT) {
         return error_set(err,
                          "%s has a section %s that expands to more than 8 GiB, so it has no source "
                          "lines. Build it with -g1.",
                          name, section->name);
     }
-    return true;
+    return allowance_spend(room, size) ||
+           error_set(err,
+                     "%s has a section %s that expands to more than " ALLOWANCE_RULE " the file, "
+                     "so it has no source lines. Build it without -gz.",
+                     name, section->name);
+}
+
+/* libelf would unpack these names, and so find other sections than those that were checked. */
+static bool has_plain_names(const elf_file *file)
+{
+    bool is_plain = file->sections.count > 0;
+    for (size_t i = 0; i < file->sections.count; i++) {
+        const elf_section *section = &file->sections.items[i];
+        is_plain &= section->type != SHT_STRTAB || !(section->flags & SHF_COMPRESSED);
+    }
+    return is_plain;
 }
 
 /* libdw inflates every debug section that it knows, and follows .gnu_debugaltlink to any file with
- * no check. It passes over sections with no content, and this mapping is private. */
+ * no check. It passes over sections with no content or an unknown name, and this mapping is
+ * private. */
 static void hide_other_sections(Elf *elf, const bool *is_needed, size_t count)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        size_t index = elf_ndxscn(section);
-        GElf_Shdr header;
-        if ((index >= count || !is_needed[index]) && gelf_getshdr(section, &header) &&
-            header.sh_type != SHT_STRTAB) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
+    uint32_t harmless_name = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+            size_t index = elf_ndxscn(section);
+            GElf_Shdr header;
+            if (!gelf_getshdr(section, &header)) {
+                continue;
+            }
+            if (index < count && is_needed[index]) {
+                harmless_name = header.sh_name + 1; /* "debug_info", say, without its dot */
+            } else if (pass == 1) {
+                header.sh_type = header.sh_type == SHT_STRTAB ? SHT_STRTAB : SHT_NOBITS;
+                header.sh_name = harmless_name;
+                gelf_update_shdr(section, &header);
+            }
         }
     }
 }
@@ -61,13 +98,18 @@ static byte_reader section_content(Elf *elf, const elf_file *file, const char *s
     return data && data->d_buf ? bytes_reader(data->d_buf, data->d_size) : (byte_reader){0};
 }
 
-bool dwarf_file_open(dwarf_file *opened, const elf_file *file, const char *name, error *err)
+bool dwarf_file_open(dwarf_file *opened, const elf_file *file, const char *name, allowance *room,
+                     error *err)
 {
     *opened = (dwarf_file){0};
+    if (!has_plain_names(file)) {
+        return error_set(err, "%s has a compressed string table, so it has no source lines.", name);
+    }
+    allowance_add_file(room, file->fd);
     bool *is_needed = memory_new(file->sections.count, sizeof *is_needed);
     for (size_t i = 0; i < COUNT_OF(needed_sections); i++) {
         const elf_section *section = debug_section(file, needed_sections[i]);
-        if (section && !check_compression(file, section, name, err)) {
+        if (section && !check_compression(file, section, name, room, err)) {
             free(is_needed);
             return false;
         }
@@ -101,4 +143,21 @@ void dwarf_file_close(dwarf_file *opened)
     dwarf_end(opened->dwarf);
     elf_end(opened->elf);
     *opened = (dwarf_file){0};
+}
+
+bool dwarf_file_admit_split(const char *path, allowance *room)
+{
+    elf_file *file = elf_file_open(path, NULL);
+    if (!file) {
+        return access(path, F_OK) != 0;
+    }
+    allowance_add_file(room, file->fd);
+    bool is_safe = has_plain_names(file);
+    for (size_t i = 0; is_safe && i < file->sections.count; i++) {
+        const elf_section *section = &file->sections.items[i];
+        is_safe = !strstr(section->name, "gnu_debugaltlink") &&
+                  check_compression(file, section, path, room, NULL);
+    }
+    elf_file_close(file);
+    return is_safe;
 }

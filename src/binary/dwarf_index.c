@@ -101,7 +101,7 @@ build_notes dwarf_index_build_notes(dwarf_index *index, elf_address address)
 }
 
 /* Callers come before callees, so the innermost call wins each address. */
-static void read_calls(const dwarf_units *set, call_tree *tree, Dwarf_Die *outer, uint32_t caller,
+static void read_calls(dwarf_units *set, call_tree *tree, Dwarf_Die *outer, uint32_t caller,
                        unsigned depth)
 {
     Dwarf_Die entry;
@@ -197,7 +197,7 @@ void dwarf_index_frames(dwarf_index *index, elf_address address, source_frames *
 }
 
 /* With no entry address stated, compilers list the entry's range first. */
-static void describe_function(const dwarf_units *set, Dwarf_Die entry, described_ranges *ranges)
+static void describe_function(dwarf_units *set, Dwarf_Die entry, described_ranges *ranges)
 {
     range_map own = {0};
     dwarf_entry_add_ranges(set, &entry, &own, 0);

@@ -1,15 +1,15 @@
 #include "binary/dwarf_units.h"
 
 #include <dwarf.h>
+#include <elfutils/version.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 
-enum { RANGE_LIMIT = 1 << 20 };
+enum { RANGE_LIMIT = 1 << 20, TEXT_LIMIT = 1 << 16 };
 
-typedef enum { WARNED_UNREADABLE = 1, WARNED_SPLIT = 2 } warning_kind;
+typedef enum { WARNED_UNREADABLE = 1, WARNED_SPLIT = 2, WARNED_EXCESS = 4 } warning_kind;
 
 /* Takes ownership of `message`. A fault in one unit is usually in all. */
 static void warn_once(dwarf_units *set, warning_kind kind, char *message)
@@ -29,10 +29,23 @@ static void warn_unreadable(dwarf_units *set, const char *cause)
                           set->search->binary_path, cause));
 }
 
+/* Once this has failed it always does. */
+static bool afford(dwarf_units *set, uint64_t bytes)
+{
+    if (!(set->warned & WARNED_EXCESS) && !allowance_spend(&set->room, bytes)) {
+        warn_once(set, WARNED_EXCESS,
+                  text_format("The debug information of %s expands to more than " ALLOWANCE_RULE
+                              " the file, so some source lines are missing.",
+                              set->search->binary_path));
+    }
+    return !(set->warned & WARNED_EXCESS);
+}
+
 const char *dwarf_entry_text(Dwarf_Die *entry, unsigned attribute)
 {
     Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
+    const char *text = dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
+    return text && strnlen(text, TEXT_LIMIT) < TEXT_LIMIT ? text : NULL;
 }
 
 uint64_t dwarf_entry_number(Dwarf_Die *entry, unsigned attribute)
@@ -42,14 +55,14 @@ uint64_t dwarf_entry_number(Dwarf_Die *entry, unsigned attribute)
     return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), &value) == 0 ? value : 0;
 }
 
-void dwarf_entry_add_ranges(const dwarf_units *set, Dwarf_Die *entry, range_map *map,
-                            uint32_t value)
+void dwarf_entry_add_ranges(dwarf_units *set, Dwarf_Die *entry, range_map *map, uint32_t value)
 {
     Dwarf_Addr base = 0;
     elf_range range;
     ptrdiff_t next = 0;
-    for (size_t i = 0;
-         i < RANGE_LIMIT && (next = dwarf_ranges(entry, next, &base, &range.start, &range.end)) > 0;
+    for (size_t i = 0; i < RANGE_LIMIT &&
+                       (next = dwarf_ranges(entry, next, &base, &range.start, &range.end)) > 0 &&
+                       afford(set, sizeof range);
          i++) {
         /* Linkers move discarded code to address 0 or 1, from where it may reach live code. */
         if (range.start > 1 && elf_file_code_at(set->code, range.start)) {
@@ -101,11 +114,11 @@ void dwarf_units_open(dwarf_units *set, const elf_file *code, const elf_file *ho
         return;
     }
     error err = {0};
-    if (dwarf_file_open(&set->own, holder, search->binary_path, &err)) {
+    if (dwarf_file_open(&set->own, holder, search->binary_path, &set->room, &err)) {
         set->real_path = realpath(holder_path, NULL);
         set->shared_file = debug_file_find_shared(search, holder, holder_path, warnings);
-        if (set->shared_file.file &&
-            dwarf_file_open(&set->shared, set->shared_file.file, set->shared_file.path, &err)) {
+        if (set->shared_file.file && dwarf_file_open(&set->shared, set->shared_file.file,
+                                                     set->shared_file.path, &set->room, &err)) {
             dwarf_setalt(set->own.dwarf, set->shared.dwarf);
         }
         index_units(set);
@@ -132,6 +145,7 @@ void dwarf_units_close(dwarf_units *set)
     dwarf_file_close(&set->own);
     dwarf_file_close(&set->shared);
     debug_file_close(&set->shared_file);
+    allowance_free(&set->room);
     free(set->real_path);
 }
 
@@ -161,12 +175,13 @@ line_table *dwarf_unit_lines(dwarf_units *set, dwarf_unit *unit)
     unit->has_lines = true;
     const Dwarf *owner = dwarf_cu_getdwarf(unit->skeleton.cu);
     const dwarf_file *file = owner == set->own.dwarf ? &set->own : &set->shared;
-    if (owner == file->dwarf && dwarf_hasattr(&unit->skeleton, DW_AT_stmt_list) &&
+    if (owner == file->dwarf && afford(set, 0) && dwarf_hasattr(&unit->skeleton, DW_AT_stmt_list) &&
         !line_table_read(&unit->lines, &file->sections,
                          dwarf_entry_number(&unit->skeleton, DW_AT_stmt_list),
                          dwarf_entry_text(&unit->skeleton, DW_AT_comp_dir), set->code)) {
         warn_unreadable(set, "its line table is damaged or of an unknown version");
     }
+    afford(set, unit->lines.stored_size);
     return &unit->lines;
 }
 
@@ -186,26 +201,29 @@ source_position dwarf_entry_position(dwarf_units *set, Dwarf_Die *entry, unsigne
 }
 
 /* Takes ownership of `path`. */
-static bool is_special_file(char *path)
+static bool admit_split(dwarf_units *set, char *path)
 {
-    struct stat status;
-    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    bool is_admitted = dwarf_file_admit_split(path, &set->room);
     free(path);
-    return is_special;
+    return is_admitted;
 }
 
-/* libdw opens these paths with no check, and would wait for ever on a FIFO. */
-static bool is_safe_to_open(const dwarf_units *set, const char *directory, const char *name)
+/* Checks each path that libdw may try. */
+static bool is_safe_to_open(dwarf_units *set, const char *directory, const char *name)
 {
     const char *holder = set->real_path ? set->real_path : "";
     int length = (int)(text_base_name(holder) - holder);
-    if (name[0] == '/') {
-        return !is_special_file(text_copy(name));
+    if (_ELFUTILS_PREREQ(0, 191) && !set->has_admitted_package &&
+        !(set->has_admitted_package = admit_split(set, text_format("%s.dwp", holder)))) {
+        return false;
     }
-    directory = directory ? directory : ".";
-    return !is_special_file(text_format("%.*s%s", length, holder, name)) &&
-           !is_special_file(
-               text_format("%.*s%s/%s", directory[0] == '/' ? 0 : length, holder, directory, name));
+    if (name[0] == '/') {
+        return admit_split(set, text_copy(name));
+    }
+    return admit_split(set, text_format("%.*s%s", length, holder, name)) &&
+           (!directory ||
+            admit_split(set, text_format("%.*s%s/%s", directory[0] == '/' ? 0 : length, holder,
+                                         directory, name)));
 }
 
 static void warn_split(dwarf_units *set, const char *name)
@@ -218,9 +236,10 @@ static void warn_split(dwarf_units *set, const char *name)
                                 "are missing. Keep the .dwo files where they were built, or build "
                                 "without -gsplit-dwarf.",
                                 package, path)
-                  : text_format("%s needs %s, which is missing or from another build, so inlined "
-                                "functions and declarations are missing. Keep the .dwo files where "
-                                "they were built, or build without -gsplit-dwarf.",
+                  : text_format("%s needs %s, which is missing, from another build or beyond the "
+                                "limits, so inlined functions and declarations are missing. Keep "
+                                "the .dwo files where they were built, or build without "
+                                "-gsplit-dwarf.",
                                 path, name));
     free(package);
 }

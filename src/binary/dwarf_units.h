@@ -33,6 +33,9 @@ typedef struct {
     char *real_path;
     text_list *warnings;
     unsigned warned; /* one bit for each kind of warning */
+    /* For unpacking, and for the ranges and line tables that any number of entries may share. */
+    allowance room;
+    bool has_admitted_package;
     dwarf_file own;
     dwarf_file shared; /* from dwz */
     debug_file shared_file;
@@ -60,14 +63,13 @@ line_table *dwarf_unit_lines(dwarf_units *set, dwarf_unit *unit);
 void dwarf_unit_read_scopes(dwarf_units *set, dwarf_unit *unit);
 
 /* Maps the entry's ranges to `value`, except those of code that the linker discarded. */
-void dwarf_entry_add_ranges(const dwarf_units *set, Dwarf_Die *entry, range_map *map,
-                            uint32_t value);
+void dwarf_entry_add_ranges(dwarf_units *set, Dwarf_Die *entry, range_map *map, uint32_t value);
 
 /* From a pair of attributes such as DW_AT_decl_file and DW_AT_decl_line, inherited or not. */
 source_position dwarf_entry_position(dwarf_units *set, Dwarf_Die *entry, unsigned file_attribute,
                                      unsigned line_attribute);
 
-/* An attribute, inherited or not. NULL and 0 when absent. */
+/* An attribute, inherited or not. NULL and 0 when absent, as is a text of 64 KiB or more. */
 const char *dwarf_entry_text(Dwarf_Die *entry, unsigned attribute);
 uint64_t dwarf_entry_number(Dwarf_Die *entry, unsigned attribute);
 

@@ -1,5 +1,6 @@
 #include "binary/elf_file.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -212,9 +213,9 @@ elf_file *elf_file_from_fd(int fd, const char *name, error *err)
 
 elf_file *elf_file_open(const char *path, error *err)
 {
-    int fd = file_open_regular(path);
+    int fd = file_open_stored(path);
     if (fd < 0) {
-        error_set_errno(err, "cannot open %s", path);
+        error_set(err, "cannot open %s: %s", path, file_explain(errno));
         return NULL;
     }
     elf_file *file = elf_file_from_fd(fd, path, err);

@@ -211,6 +211,7 @@ bool line_table_read(line_table *table, const line_sections *sections, uint64_t 
     program_header header = {.sections = sections, .offset_size = length == UINT32_MAX ? 8 : 4};
     length = length == UINT32_MAX ? bytes_read_fixed(&section, 8) : length;
     byte_reader unit = read_part(&section, length);
+    table->stored_size = unit.left;
     if (!read_header(table, &header, &unit)) {
         return false;
     }

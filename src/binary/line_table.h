@@ -37,6 +37,7 @@ typedef struct {
     ARRAY(line_row) rows;
     ARRAY(line_sequence) sequences;
     range_map sequence_at;
+    size_t stored_size;
 } line_table;
 
 /* Fills an empty table from the program at `offset`, keeping the sequences that start in the code

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "cli/terminal.h"
+#include "store/experiment.h"
 
 static bool choose_format(viewing *settings, const char *value, bool is_for_page, error *err)
 {
@@ -209,6 +210,9 @@ bool viewing_write_whole(const viewing *settings, const whole_result *result, er
     if (settings->wanted->is_binary && !settings->output && isatty(STDOUT_FILENO)) {
         return error_set(err, "--format %s is not for a terminal. Name a file with -o",
                          settings->wanted->name);
+    }
+    if (settings->output && !experiment_check_output(settings->output, err)) {
+        return false;
     }
     FILE *file = settings->output ? fopen(settings->output, "we") : stdout;
     if (!file) {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "machine/host.h"
+#include "profile/limits.h"
 #include "profile/passes.h"
 #include "profile/stack_merger.h"
 #include "store/stream_reader.h"
@@ -38,6 +39,8 @@ typedef struct {
     stack_merger *stacks;
     uint64_t recorded_until_ns;
     stream_state stream;
+    allowance room;
+    error excess; /* the limit that was passed */
 } merger;
 
 static const char *keep(merger *self, const char *text)
@@ -45,11 +48,10 @@ static const char *keep(merger *self, const char *text)
     return text_pool_add(&self->loaded->texts, text);
 }
 
-static bool keep_place(merger *self, const job_place *place, job_place *kept)
+static job_place keep_place(merger *self, job_place place)
 {
-    *kept = *place;
-    kept->launcher = keep(self, place->launcher);
-    return place->rank < NUMBER_SET_LIMIT && place->ranks <= NUMBER_SET_LIMIT;
+    place.launcher = keep(self, place.launcher);
+    return place;
 }
 
 /* An event's name becomes a key in JSON and CSV. */
@@ -110,13 +112,14 @@ static bool merge_start(merger *self, const start_record *start)
         .kernel = keep(self, start->kernel),
         .architecture = keep(self, start->architecture),
         .cpu = recorded_cpu(start),
+        .place = keep_place(self, start->place),
         .samples_kernel = start->samples_kernel,
         .period_s = clock_seconds(start->period_ns),
         .has_stacks = !text_equal(start->stacks, "off"),
         .first_thread = self->stream.first_thread,
     };
-    if (!keep_place(self, &start->place, &recorder.place) || start->period_ns == 0 ||
-        start->period_ns > TIME_LIMIT_NS || !merge_events(self, start->events, &recorder)) {
+    if (start->period_ns == 0 || start->period_ns > TIME_LIMIT_NS ||
+        !merge_events(self, start->events, &recorder)) {
         return false;
     }
     for (size_t i = 0; loaded->recorders.count == 0 && i < start->command.count; i++) {
@@ -136,10 +139,8 @@ static bool merge_process(merger *self, const process_record *described)
 {
     profile *loaded = self->loaded;
     size_t first = self->stream.first_process;
-    job_place place;
     if (described->number > loaded->processes.count - first ||
-        described->parent >= (int64_t)described->number ||
-        !keep_place(self, &described->place, &place)) {
+        described->parent >= (int64_t)described->number) {
         return false;
     }
     if (first + described->number == loaded->processes.count) {
@@ -152,7 +153,7 @@ static bool merge_process(merger *self, const process_record *described)
         described->parent == UNKNOWN ? NO_INDEX : (uint32_t)(first + (size_t)described->parent);
     process->pid = (int64_t)described->pid;
     process->program = keep(self, described->program);
-    process->place = place;
+    process->place = keep_place(self, described->place);
     process->uses_mpi = described->uses_mpi;
     return true;
 }
@@ -333,7 +334,9 @@ static bool merge_part(merger *self, part_record part)
 static bool merge_record(void *context, const record *next)
 {
     merger *self = context;
-    if (self->stream.has_started == (next->kind == RECORD_START)) {
+    if (self->stream.has_started == (next->kind == RECORD_START) ||
+        !limits_admit_record(self->loaded, next, stack_merger_frame_count(self->stacks),
+                             &self->excess)) {
         return false;
     }
     if (self->stream.has_started) {
@@ -410,7 +413,7 @@ static bool merge_stream(merger *self, const char *path, error *err)
                                   .first_process = loaded->processes.count,
                                   .first_thread = loaded->threads.count};
     stack_merger_start_stream(self->stacks);
-    stream_outcome outcome = stream_read(path, merge_record, self, err);
+    stream_outcome outcome = stream_read_within(path, &self->room, merge_record, self, err);
     if (outcome == STREAM_DAMAGED) {
         loaded->is_complete = false;
         profile_warn(loaded, "damaged-stream",
@@ -425,6 +428,11 @@ static bool merge_stream(merger *self, const char *path, error *err)
     index_map_free(&self->stream.counts_by_thread_and_frame);
     ARRAY_FREE(&self->stream.thread_counts);
     index_map_free(&self->stream.samples_by_thread_and_frame);
+    loaded->stored_bytes = self->room.stored;
+    if (self->excess.message ||
+        !limits_admit_stacks(loaded, stack_merger_depths(self->stacks), &self->excess)) {
+        return error_set(err, "%s is beyond the limit of %s", path, self->excess.message);
+    }
     return outcome != STREAM_REFUSED;
 }
 
@@ -460,6 +468,8 @@ bool profile_merge_streams(profile *loaded, const text_list *paths, const profil
         is_read = merge_stream(&self, paths->items[i], err);
     }
     stack_merger_free(self.stacks);
+    allowance_free(&self.room);
+    error_clear(&self.excess);
     bool has_time = false;
     for (size_t i = 0; i < loaded->threads.count; i++) {
         has_time |= loaded->threads.items[i].end_ns > loaded->threads.items[i].start_ns;

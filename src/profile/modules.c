@@ -5,44 +5,78 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "binary/elf_file.h"
 #include "binary/identity.h"
 #include "profile/passes.h"
 #include "store/experiment.h"
 
-static bool is_build(const char *path, const char *identity)
+typedef struct {
+    profile *loaded;
+    const profile_options *options;
+    /* The identities of the files that were hashed, since many modules may name one. */
+    index_map hash_by_file;
+    text_list hashes;
+} opener;
+
+static const char *hash_of(opener *self, int fd)
 {
-    int fd = path ? file_open_regular(path) : -1;
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        return NULL;
+    }
+    uint32_t fresh = (uint32_t)self->hashes.count;
+    uint32_t index = index_map_intern(&self->hash_by_file, status.st_ino,
+                                      status.st_dev + ((uint64_t)status.st_size << 32), fresh);
+    if (index == fresh) {
+        text_list_take(&self->hashes, identity_of_file(fd));
+    }
+    return self->hashes.items[index];
+}
+
+static bool is_build(opener *self, const char *path, const char *identity)
+{
+    int fd = file_open_stored(path);
     if (fd < 0) {
         return false;
     }
-    char *found = identity_of_file(fd);
-    bool same = text_equal(found, identity);
-    free(found);
+    char *build_id = identity_build_id(fd);
+    bool same =
+        text_equal(!build_id && identity[0] == 'x' ? hash_of(self, fd) : build_id, identity);
+    free(build_id);
     close(fd);
     return same;
+}
+
+/* The recorded path may be that of any local file, which is then read no further. */
+static bool is_elf(const char *path)
+{
+    elf_file *file = elf_file_open(path, NULL);
+    bool opens = file;
+    elf_file_close(file);
+    return opens;
 }
 
 /* So that the report survives a rebuild, and works on another machine. Failure is no harm. */
 static void keep_file(const profile *loaded, const char *original, const char *copy)
 {
-    struct stat status;
-    bool is_ours = stat(loaded->directory, &status) == 0 && status.st_uid == geteuid();
-    int fd = original && is_ours && loaded->keeps_binaries ? file_open_regular(original) : -1;
+    int fd = original && loaded->keeps_binaries ? file_open_stored(original) : -1;
     if (fd >= 0) {
         experiment_keep_file(fd, copy, random_token());
         close(fd);
     }
 }
 
-static void open_module(profile *loaded, profile_module *module, const profile_options *options)
+static void open_module(opener *self, profile_module *module)
 {
+    profile *loaded = self->loaded;
+    const profile_options *options = self->options;
     char *kept =
         module->identity ? experiment_module_path(loaded->directory, module->identity) : NULL;
     char *debug = kept ? experiment_debug_path(loaded->directory, module->identity) : NULL;
     const char *candidates[] = {kept, module->path};
     error err = {0};
     for (size_t i = 0; kept && i < 2 && !module->code; i++) {
-        if (is_build(candidates[i], module->identity)) {
+        if ((i == 0 || is_elf(candidates[i])) && is_build(self, candidates[i], module->identity)) {
             module->code = binary_open(&(binary_options){.path = candidates[i],
                                                          .original_path = module->path,
                                                          .name = module->name,
@@ -77,11 +111,14 @@ static void open_module(profile *loaded, profile_module *module, const profile_o
 
 void profile_open_modules(profile *loaded, const profile_options *options)
 {
+    opener self = {.loaded = loaded, .options = options};
     for (size_t i = 0; i < loaded->modules.count; i++) {
         if (loaded->modules.items[i].kind == MODULE_FILE) {
-            open_module(loaded, &loaded->modules.items[i], options);
+            open_module(&self, &loaded->modules.items[i]);
         }
     }
+    index_map_free(&self.hash_by_file);
+    text_list_free(&self.hashes);
 }
 
 static void keep_debug_file(const profile *loaded, const profile_module *module)

@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/limits.h"
 #include "profile/passes.h"
 #include "store/experiment.h"
+
+enum { WARNINGS_OF_A_KIND = 100 };
 
 /* Puts rank-2 before rank-10, whatever their nodes. */
 static int compare_stream_names(const void *left, const void *right)
@@ -28,10 +31,15 @@ profile *profile_load(const profile_options *options, error *err)
         profile_free(loaded);
         return NULL;
     }
+    loaded->keeps_binaries &= marker_is_original(options->directory);
     profile_assign_ranks(loaded);
     profile_check_recording(loaded);
     profile_open_modules(loaded, options);
     profile_resolve_sites(loaded);
+    if (!limits_admit_tree(loaded, err)) {
+        profile_free(loaded);
+        return NULL;
+    }
     profile_review_modules(loaded);
     return loaded;
 }
@@ -80,10 +88,16 @@ void profile_warn(profile *loaded, const char *code, const char *format, ...)
     profile_warning added = {text_pool_add(&loaded->texts, code),
                              text_pool_take(&loaded->texts, text_vformat(format, arguments))};
     va_end(arguments);
+    size_t alike = 0;
     for (size_t i = 0; i < loaded->warnings.count; i++) {
-        if (loaded->warnings.items[i].message == added.message) {
+        alike += loaded->warnings.items[i].code == added.code;
+        if (loaded->warnings.items[i].message == added.message || alike > WARNINGS_OF_A_KIND) {
             return;
         }
+    }
+    if (alike == WARNINGS_OF_A_KIND) {
+        added.message = text_pool_take(
+            &loaded->texts, text_format("further warnings of the kind '%s' are left out", code));
     }
     ARRAY_PUSH(&loaded->warnings, added);
 }

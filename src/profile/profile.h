@@ -139,7 +139,9 @@ typedef struct {
     const char *directory;
     text_list command;
     text_list events; /* at most EVENT_LIMIT */
+    /* A report may add files to it: it was recorded so, and is no copy from elsewhere. */
     bool keeps_binaries;
+    uint64_t stored_bytes; /* of its streams */
     bool is_complete;
     bool lacks_ranks;                  /* one of the reasons for not being so */
     ARRAY(profile_recorder) recorders; /* by rank */
@@ -168,7 +170,7 @@ typedef struct {
 profile *profile_load(const profile_options *options, error *err);
 void profile_free(profile *loaded);
 
-/* Adds a warning, unless the same one is there. */
+/* Adds a warning, unless the same one is there or its code has a hundred. */
 __attribute__((format(printf, 3, 4))) void profile_warn(profile *loaded, const char *code,
                                                         const char *format, ...);
 

@@ -28,6 +28,7 @@ struct stack_merger {
     ARRAY(stream_frame) frames;
     index_map links;
     ARRAY(uint32_t) path;
+    uint64_t depths;
 };
 
 stack_merger *stack_merger_new(profile *loaded)
@@ -200,5 +201,16 @@ uint32_t stack_merger_resolve(stack_merger *stacks, uint32_t frame)
         step->resolved = caller = resolve_one(stacks, step, caller);
         step->depth = depth;
     }
+    stacks->depths += frames[frame].depth;
     return frames[frame].resolved;
+}
+
+size_t stack_merger_frame_count(const stack_merger *stacks)
+{
+    return stacks->frames.count;
+}
+
+uint64_t stack_merger_depths(const stack_merger *stacks)
+{
+    return stacks->depths;
 }

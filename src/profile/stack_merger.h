@@ -22,4 +22,10 @@ bool stack_merger_has_frame(const stack_merger *stacks, uint64_t frame);
 /* The profile's frame for one of the stream's, once all of the stream is read. */
 uint32_t stack_merger_resolve(stack_merger *stacks, uint32_t frame);
 
+/* Of the stream at hand. */
+size_t stack_merger_frame_count(const stack_merger *stacks);
+
+/* The sum of the depths of the stacks that were resolved, over all calls. */
+uint64_t stack_merger_depths(const stack_merger *stacks);
+
 #endif

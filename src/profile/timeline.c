@@ -81,13 +81,15 @@ float *timeline_read(const profile *loaded, const frame_class *classes, const ti
 {
     float *seconds = memory_new(shape->lanes * shape->categories * shape->steps, sizeof *seconds);
     double *lacking_s = memory_new(loaded->threads.count, sizeof *lacking_s);
+    allowance room = {0}; /* as in the first pass, so that no stream is refused now */
     for (size_t i = 0; i < loaded->recorders.count; i++) {
         timeline_reader self = {loaded,  classes,   shape,
                                 seconds, lacking_s, .recorder = &loaded->recorders.items[i]};
         error ignored = {0}; /* the profile has warned of it */
-        stream_read(self.recorder->path, read_record, &self, &ignored);
+        stream_read_within(self.recorder->path, &room, read_record, &self, &ignored);
         error_clear(&ignored);
     }
+    allowance_free(&room);
     free(lacking_s);
     return seconds;
 }

@@ -9,6 +9,9 @@ static const double CONTENDED_S = 0.5;
 /* Demand above the number of CPUs by this many threads is more than passing overlap. */
 static const double CROWDING_MARGIN = 0.5;
 
+/* Each is compared with all the others. */
+enum { POOL_LIMIT = 2048 };
+
 /* The working threads of one node that may run on one set of CPUs. */
 typedef struct {
     const char *allowed;
@@ -38,7 +41,7 @@ static cpu_pools find_pools(const group *node)
     index_map known = {0};
     uint64_t moment_ns = middle_of_busiest(node);
     ARRAY_RESERVE(&pools, 1);
-    for (size_t i = 0; i < node->member_count; i++) {
+    for (size_t i = 0; i < node->member_count && pools.count < POOL_LIMIT; i++) {
         const profile_thread *thread = node->members[i].thread;
         if (!node->members[i].is_working || !thread->allowed_cpus || moment_ns < thread->start_ns ||
             moment_ns >= thread->end_ns) {

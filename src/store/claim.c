@@ -192,6 +192,14 @@ static claim_outcome join_run(claim *held, error *err)
     return CLAIM_DONE;
 }
 
+static bool has_plain_folders(const claim *held, error *err)
+{
+    char *node = held->options.host ? node_directory(held) : NULL;
+    bool is_plain = experiment_check_folders(held->directory, node, err);
+    free(node);
+    return is_plain;
+}
+
 static claim_outcome claim_directory_named(claim *held, char *directory, error *err)
 {
     free(held->directory);
@@ -199,6 +207,9 @@ static claim_outcome claim_directory_named(claim *held, char *directory, error *
     held->made_directory = false;
     for (int attempt = 0; attempt < ATTEMPT_LIMIT; attempt++) {
         claim_outcome outcome = choose_run(held, err);
+        if (outcome == CLAIM_DONE && !has_plain_folders(held, err)) {
+            return CLAIM_OCCUPIED;
+        }
         if (outcome == CLAIM_DONE && held->options.host) {
             outcome = join_run(held, err);
         }

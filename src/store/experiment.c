@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text_pool.h"
 #include "store/stream_reader.h"
 #include "store/study.h"
@@ -34,6 +35,14 @@ static bool list_paths(const char *directory, text_list *paths)
     return listed;
 }
 
+static bool check_folder(const char *path, error *err)
+{
+    return !file_is_link(path) || error_set(err,
+                                            "%s is a link, and an experiment's links are not "
+                                            "followed. Put a copy of the folder in its place",
+                                            path);
+}
+
 /* Sorts every stream under nodes/ into those of the run and the others. */
 static bool find_streams(const char *directory, const marker *run, text_list *current,
                          text_list *stale, error *err)
@@ -46,6 +55,10 @@ static bool find_streams(const char *directory, const marker *run, text_list *cu
     for (size_t i = 0; listed && i < hosts.count; i++) {
         listed = list_paths(hosts.items[i], &files) ||
                  error_set_errno(err, "cannot read %s", hosts.items[i]);
+    }
+    /* Beside real folders, a link only makes ranks missing. */
+    for (size_t i = 0; listed && files.count == 0 && i <= hosts.count; i++) {
+        listed = check_folder(i ? hosts.items[i - 1] : nodes, err);
     }
     for (size_t i = 0; i < files.count; i++) {
         const char *name = text_base_name(files.items[i]);
@@ -91,6 +104,51 @@ static bool explain_missing_marker(const char *directory, error *err)
                          directory);
     }
     return error_set(err, "cannot read %s: %s", directory, strerror(cause));
+}
+
+bool experiment_check_folders(const char *directory, const char *node, error *err)
+{
+    static const char *const FOLDERS[] = {"nodes", "modules", "finishing"};
+    bool is_plain = true;
+    for (size_t i = 0; is_plain && i < COUNT_OF(FOLDERS); i++) {
+        char *path = text_format("%s/%s", directory, FOLDERS[i]);
+        is_plain = check_folder(path, err);
+        free(path);
+    }
+    return is_plain && (!node || check_folder(node, err));
+}
+
+/* Whether the folder that holds `path` is an experiment or a study, or lies in one. */
+static bool is_in_result(const char *path)
+{
+    char *parent = text_format("%.*s.", (int)(text_base_name(path) - path), path);
+    char *folder = realpath(parent, NULL);
+    bool is_inside = false;
+    for (char *slash; folder && !is_inside && (slash = strrchr(folder, '/')); *slash = '\0') {
+        marker run;
+        study *saved = study_read(folder, NULL);
+        is_inside = saved || marker_read(folder, &run);
+        study_free(saved);
+    }
+    free(folder);
+    free(parent);
+    return is_inside;
+}
+
+bool experiment_check_output(const char *path, error *err)
+{
+    bool is_plain = true;
+    for (size_t end = 0; is_plain && path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        char *part = text_copy_span(path, end);
+        is_plain = !file_is_special(part) || !is_in_result(part) ||
+                   error_set(err,
+                             "cannot write %s: %s is a link or a special file inside an experiment "
+                             "or a study. Remove it, or choose another file with -o",
+                             path, part);
+        free(part);
+    }
+    return is_plain;
 }
 
 bool experiment_list_streams(const char *directory, text_list *paths, error *err)

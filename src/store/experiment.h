@@ -13,6 +13,14 @@ bool experiment_list_streams(const char *directory, text_list *paths, error *err
 /* Whether it is a directory that holds nothing, or only temporary files of ours. */
 bool experiment_is_unstarted(const char *directory);
 
+/* Fails if a folder into which a recorder would write is a link. `node` is that of its node, or
+ * NULL. */
+bool experiment_check_folders(const char *directory, const char *node, error *err);
+
+/* Fails if the path leads through a link, or to a FIFO or a device, that is part of an experiment
+ * or a study: its sender would choose what is written. */
+bool experiment_check_output(const char *path, error *err);
+
 /* The most recently created experiment or study in the current directory, or NULL. */
 char *experiment_find_newest(error *err);
 

@@ -35,7 +35,7 @@ static bool parse_field(const char *content, const char *key, int base, uint64_t
 bool marker_read(const char *directory, marker *found)
 {
     char *path = marker_path(directory);
-    char *content = file_read(path, MARKER_SIZE_LIMIT, NULL);
+    char *content = file_read_stored(path, MARKER_SIZE_LIMIT, NULL);
     int cause = content || errno == EFBIG || errno == EISDIR ? EINVAL : errno;
     *found = (marker){0};
     bool valid = content && strstr(content, FIRST_LINE) &&
@@ -47,6 +47,18 @@ bool marker_read(const char *directory, marker *found)
     free(path);
     errno = cause;
     return valid;
+}
+
+bool marker_is_original(const char *directory)
+{
+    char *path = marker_path(directory);
+    char *content = file_read_stored(path, MARKER_SIZE_LIMIT, NULL);
+    uint64_t stated = 0;
+    bool is_original = content && parse_field(content, "\nbirthmark ", 16, &stated) && stated &&
+                       stated == file_birthmark(path);
+    free(content);
+    free(path);
+    return is_original;
 }
 
 /* NFS cannot rename exclusively, and FAT has no links. */
@@ -65,6 +77,9 @@ bool marker_write(const char *directory, const marker *written, bool overwrite)
                                "\ncreated %" PRIu64 "\n",
                     written->format, written->job, written->generation, written->created_unix_ns);
     int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0) {
+        text_append(&content, "birthmark %016" PRIx64 "\n", file_birthmark(temporary));
+    }
     bool done = fd >= 0 && file_write_all(fd, content, strlen(content));
     done = (fd < 0 || close(fd) == 0) && done;
     done =

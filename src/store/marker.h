@@ -19,6 +19,10 @@ typedef struct {
 /* False, with the cause in errno, when there is none: EINVAL if the file is something else. */
 bool marker_read(const char *directory, marker *found);
 
+/* Whether this user's recorder made this very file. The experiment is then no copy from elsewhere,
+ * and a report may add to it the local files that it names. */
+bool marker_is_original(const char *directory);
+
 /* Atomic. Unless `overwrite` is set it fails with EEXIST when there is one. */
 bool marker_write(const char *directory, const marker *written, bool overwrite);
 

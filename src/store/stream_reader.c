@@ -1,5 +1,6 @@
 #include "store/stream_reader.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 typedef struct {
     const char *path;
     FILE *file;
+    allowance *room;
     record_handler *handle;
     void *context;
     byte_buffer stored;
@@ -35,12 +37,8 @@ static stream_outcome report_damage(const reader *stream, off_t position, error 
     return STREAM_DAMAGED;
 }
 
-static bool unpack(reader *stream)
+static bool unpack(reader *stream, size_t size)
 {
-    unsigned long long size = ZSTD_getFrameContentSize(stream->stored.items, stream->stored.count);
-    if (size > CHUNK_SIZE_LIMIT) {
-        return false;
-    }
     if (!stream->decompressor && !(stream->decompressor = ZSTD_createDCtx())) {
         return false;
     }
@@ -50,12 +48,8 @@ static bool unpack(reader *stream)
                                stream->stored.items, stream->stored.count) == size;
 }
 
-static bool deliver(reader *stream, record_kind kind, bool compressed)
+static bool deliver(reader *stream, record_kind kind, const byte_buffer *payload)
 {
-    if (compressed && !unpack(stream)) {
-        return false;
-    }
-    const byte_buffer *payload = compressed ? &stream->unpacked : &stream->stored;
     byte_reader records = bytes_reader(payload->items, payload->count);
     while (records.left > 0) {
         uint64_t size = bytes_read_uleb(&records);
@@ -69,6 +63,31 @@ static bool deliver(reader *stream, record_kind kind, bool compressed)
         }
     }
     return true;
+}
+
+/* Takes in the chunk that was read last. */
+static stream_outcome read_payload(reader *stream, uint64_t kind, uint64_t version, bool is_packed,
+                                   error *err)
+{
+    bool is_known = kind >= RECORD_START && kind < RECORD_KIND_LIMIT;
+    if (is_known && version > CHUNK_VERSION) {
+        return refuse_newer(stream, err);
+    }
+    const byte_buffer *stored = &stream->stored;
+    uint64_t size = is_known && is_packed ? ZSTD_getFrameContentSize(stored->items, stored->count)
+                                          : stored->count;
+    if (size > CHUNK_SIZE_LIMIT) {
+        return STREAM_DAMAGED;
+    }
+    if (!allowance_spend(stream->room, CHUNK_HEADER_SIZE + size)) {
+        error_set(err, "%s unpacks to more than the limit of " ALLOWANCE_RULE " the streams",
+                  stream->path);
+        return STREAM_REFUSED;
+    }
+    bool is_sound =
+        !is_known || ((!is_packed || unpack(stream, size)) &&
+                      deliver(stream, (record_kind)kind, is_packed ? &stream->unpacked : stored));
+    return is_sound ? STREAM_READ : STREAM_DAMAGED;
 }
 
 static stream_outcome read_chunks(reader *stream, error *err)
@@ -93,14 +112,9 @@ static stream_outcome read_chunks(reader *stream, error *err)
         if (checksum != codec_checksum(header, stream->stored.items, size)) {
             return report_damage(stream, position, err);
         }
-        if (kind < RECORD_START || kind >= RECORD_KIND_LIMIT) {
-            continue;
-        }
-        if (version > CHUNK_VERSION) {
-            return refuse_newer(stream, err);
-        }
-        if (!deliver(stream, (record_kind)kind, flags & CHUNK_COMPRESSED)) {
-            return report_damage(stream, position, err);
+        stream_outcome outcome = read_payload(stream, kind, version, flags & CHUNK_COMPRESSED, err);
+        if (outcome != STREAM_READ) {
+            return outcome == STREAM_DAMAGED ? report_damage(stream, position, err) : outcome;
         }
     }
     return STREAM_READ;
@@ -120,14 +134,18 @@ static stream_outcome read_file(reader *stream, error *err)
                                                           : read_chunks(stream, err);
 }
 
-stream_outcome stream_read(const char *path, record_handler *handle, void *context, error *err)
+stream_outcome stream_read_within(const char *path, allowance *room, record_handler *handle,
+                                  void *context, error *err)
 {
-    int fd = file_open_regular(path);
-    reader stream = {.path = path, .handle = handle, .context = context};
+    int fd = file_open_stored(path);
+    reader stream = {.path = path, .room = room, .handle = handle, .context = context};
     stream.file = fd < 0 ? NULL : fdopen(fd, "rb");
+    if (stream.file) {
+        allowance_add_file(room, fd);
+    }
     stream_outcome outcome = stream.file ? read_file(&stream, err) : STREAM_REFUSED;
     if (!stream.file || ferror(stream.file)) {
-        error_set_errno(err, "cannot read %s", path);
+        error_set(err, "cannot read %s: %s", path, file_explain(errno));
         outcome = STREAM_REFUSED;
     }
     if (stream.file) {
@@ -139,5 +157,13 @@ stream_outcome stream_read(const char *path, record_handler *handle, void *conte
     ARRAY_FREE(&stream.unpacked);
     ZSTD_freeDCtx(stream.decompressor);
     codec_storage_free(&stream.storage);
+    return outcome;
+}
+
+stream_outcome stream_read(const char *path, record_handler *handle, void *context, error *err)
+{
+    allowance room = {0};
+    stream_outcome outcome = stream_read_within(path, &room, handle, context, err);
+    allowance_free(&room);
     return outcome;
 }

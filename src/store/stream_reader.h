@@ -2,18 +2,23 @@
 #ifndef LOOPSCOPE_STORE_STREAM_READER_H
 #define LOOPSCOPE_STORE_STREAM_READER_H
 
+#include "base/allowance.h"
 #include "base/error.h"
 #include "store/record.h"
 
 typedef enum {
     STREAM_READ,    /* to the end of the file, or to a cut */
     STREAM_DAMAGED, /* up to a chunk that is wrong; `err` says where */
-    STREAM_REFUSED, /* it cannot be opened or is of a newer format; `err` says which */
+    STREAM_REFUSED, /* it cannot be opened, is too new or unpacks to too much; see `err` */
 } stream_outcome;
 
 /* Returns false for a record that makes no sense, which counts as damage. */
 typedef bool record_handler(void *context, const record *next);
 
 stream_outcome stream_read(const char *path, record_handler *handle, void *context, error *err);
+
+/* Likewise, with an allowance that it shares with other streams. */
+stream_outcome stream_read_within(const char *path, allowance *room, record_handler *handle,
+                                  void *context, error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/allowance.h"
 #include "base/memory.h"
 #include "store/codec.h"
 
@@ -50,6 +51,20 @@ void stream_writer_free(stream_writer *writer)
     free(writer);
 }
 
+/* The frames of a deep recursion pack better than a reader allows. zstd skips what is added. */
+static void pad(byte_buffer *packed, size_t unpacked_size)
+{
+    size_t least = unpacked_size / ALLOWANCE_RATIO + 1;
+    if (packed->count < least) {
+        size_t lack = least - packed->count;
+        bytes_write_fixed(packed, ZSTD_MAGIC_SKIPPABLE_START, 4);
+        bytes_write_fixed(packed, lack, 4);
+        while (lack--) {
+            ARRAY_PUSH(packed, 0);
+        }
+    }
+}
+
 /* Compresses into the scratch buffer, if that makes the payload smaller. */
 static bool compress(stream_writer *writer, const byte_buffer *payload)
 {
@@ -59,8 +74,12 @@ static bool compress(stream_writer *writer, const byte_buffer *payload)
     ARRAY_RESERVE(&writer->scratch, payload->count);
     size_t size = ZSTD_compressCCtx(writer->compressor, writer->scratch.items, payload->count - 1,
                                     payload->items, payload->count, COMPRESSION_LEVEL);
-    writer->scratch.count = ZSTD_isError(size) ? 0 : size;
-    return writer->scratch.count > 0;
+    if (ZSTD_isError(size)) {
+        return false;
+    }
+    writer->scratch.count = size;
+    pad(&writer->scratch, payload->count);
+    return true;
 }
 
 static void seal_chunk(stream_writer *writer, record_kind kind)

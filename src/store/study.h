@@ -54,7 +54,8 @@ typedef struct {
     const char *directory;
     study_kind kind;
     uint64_t created_unix_ns;
-    const char *plan; /* a hash of the options, by which the same command resumes it */
+    const char *birthmark; /* of the directory in which its builds were made; or NULL */
+    const char *plan;      /* a hash of the options, by which the same command resumes it */
     text_list command;
     bool is_weak;
     bool is_checked;

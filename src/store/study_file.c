@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/unicode.h"
 #include "store/study.h"
 
@@ -55,13 +56,13 @@ static json_t *study_value(const study *saved)
     for (size_t i = 0; i < saved->runs.count; i++) {
         json_array_append_new(runs, run_value(&saved->runs.items[i]));
     }
-    return json_pack("{si,ss,sI,so,so,sb,sb,sb,sb,sb,sb,so,so,so,so}", "loopscope_study",
+    return json_pack("{si,ss,sI,so,so,so,sb,sb,sb,sb,sb,sb,so,so,so,so}", "loopscope_study",
                      STUDY_FORMAT, "kind", STUDY_KIND_NAMES[saved->kind], "created",
-                     (json_int_t)saved->created_unix_ns, "plan", text_value(saved->plan), "command",
-                     command, "weak", saved->is_weak, "checked", saved->is_checked, "metric",
-                     saved->has_metric, "higher_is_better", saved->higher_is_better, "warm",
-                     saved->is_warm, "finished", saved->is_finished, "spent_s",
-                     real_value(saved->spent_s), "best",
+                     (json_int_t)saved->created_unix_ns, "plan", text_value(saved->plan),
+                     "birthmark", text_value(saved->birthmark), "command", command, "weak",
+                     saved->is_weak, "checked", saved->is_checked, "metric", saved->has_metric,
+                     "higher_is_better", saved->higher_is_better, "warm", saved->is_warm,
+                     "finished", saved->is_finished, "spent_s", real_value(saved->spent_s), "best",
                      saved->best == NO_INDEX ? json_null() : json_integer(saved->best),
                      "configurations", configurations, "runs", runs);
 }
@@ -154,7 +155,7 @@ static bool read_list(study *saved, const json_t *root, const char *key,
                       bool (*read)(study *saved, const json_t *item))
 {
     const json_t *list = json_object_get(root, key);
-    bool is_sound = json_is_array(list) && json_array_size(list) <= STUDY_MOST_RUNS;
+    bool is_sound = json_is_array(list);
     for (size_t i = 0; is_sound && i < json_array_size(list); i++) {
         is_sound = read(saved, json_array_get(list, i));
     }
@@ -172,6 +173,7 @@ static bool read_root(study *saved, const json_t *root)
     uint32_t kind = 0;
     saved->created_unix_ns = (uint64_t)json_integer_value(json_object_get(root, "created"));
     saved->plan = read_text(saved, root, "plan");
+    saved->birthmark = read_text(saved, root, "birthmark");
     saved->is_weak = read_flag(root, "weak");
     saved->is_checked = read_flag(root, "checked");
     saved->has_metric = read_flag(root, "metric");
@@ -201,6 +203,10 @@ static bool parse(study *saved, const char *path, const char *content, size_t si
                   "%s has a newer format (%lld) than this loopscope reads (%d). Open it with the "
                   "version that made it, or a later one",
                   path, (long long)format, STUDY_FORMAT);
+    } else if (json_array_size(json_object_get(root, "runs")) > STUDY_MOST_RUNS ||
+               json_array_size(json_object_get(root, "configurations")) > STUDY_MOST_RUNS) {
+        error_set(err, "%s is beyond the limit of %d runs and configurations", path,
+                  STUDY_MOST_RUNS);
     } else {
         is_read = (format > 0 && read_root(saved, root)) ||
                   error_set(err,
@@ -212,14 +218,47 @@ static bool parse(study *saved, const char *path, const char *content, size_t si
     return is_read;
 }
 
+static bool check_entry(const char *path, error *err)
+{
+    return !file_is_special(path) ||
+           error_set(err,
+                     "%s is a link or a special file, which a study may not hold. Put a copy of "
+                     "what it stands for in its place",
+                     path);
+}
+
+/* A link would let a resumed or replaced study write and delete elsewhere. */
+static bool check_folders(const char *directory, error *err)
+{
+    static const char *const FOLDERS[] = {"runs", "builds", "modules", "warm-up"};
+    bool is_plain = true;
+    for (size_t i = 0; is_plain && i < COUNT_OF(FOLDERS); i++) {
+        char *folder = text_format("%s/%s", directory, FOLDERS[i]);
+        text_list names = {0};
+        is_plain = check_entry(folder, err);
+        file_list_directory(folder, &names);
+        for (size_t j = 0; is_plain && j < names.count; j++) {
+            char *path = text_format("%s/%s", folder, names.items[j]);
+            is_plain = check_entry(path, err);
+            free(path);
+        }
+        text_list_free(&names);
+        free(folder);
+    }
+    return is_plain;
+}
+
 study *study_read(const char *directory, error *err)
 {
     study *saved = study_new(directory, STUDY_REPEAT);
     char *path = text_format("%s/" STUDY_FILE, directory);
     size_t size = 0;
-    char *content = file_read(path, FILE_LIMIT, &size);
-    if (content ? !parse(saved, path, content, size, err)
-                : !error_set_errno(err, "cannot read %s", path)) {
+    char *content = file_read_stored(path, FILE_LIMIT, &size);
+    if (!content) {
+        error_set(err, "cannot read %s: %s", path,
+                  errno == EFBIG ? "it is beyond the limit of 16 MiB" : file_explain(errno));
+    }
+    if (!content || !parse(saved, path, content, size, err) || !check_folders(directory, err)) {
         study_free(saved);
         saved = NULL;
     }

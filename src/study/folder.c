@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -78,10 +79,26 @@ static bool is_empty(const char *directory)
     return is_listed && count == 0;
 }
 
+/* Builds that were made elsewhere are made again, so that no program is run out of a copy. */
+static study *adopt(study *saved)
+{
+    char *inside = text_format("%s/.", saved->directory);
+    uint64_t number = file_birthmark(inside);
+    const char *birthmark = text_pool_take(&saved->texts, text_format("%016" PRIx64, number));
+    bool is_copy = !number || !text_equal(birthmark, saved->birthmark);
+    for (size_t i = 0; is_copy && !saved->is_finished && i < saved->configurations.count; i++) {
+        study_configuration *own = &saved->configurations.items[i];
+        own->code = own->status == OUTCOME_OK ? NULL : own->code;
+    }
+    saved->birthmark = birthmark;
+    free(inside);
+    return saved;
+}
+
 static study *begin(const study_plan *plan, const char *directory, const char *fingerprint,
                     error *err)
 {
-    study *saved = study_new(directory, plan->kind);
+    study *saved = adopt(study_new(directory, plan->kind));
     saved->created_unix_ns = clock_now_ns(CLOCK_REALTIME);
     saved->plan = text_pool_add(&saved->texts, fingerprint);
     saved->is_weak = plan->is_weak;
@@ -161,7 +178,7 @@ static study *take_over(const study_plan *plan, const char *directory, const cha
         return is_clear ? begin(plan, directory, fingerprint, err) : NULL;
     }
     if (found && may_resume(plan, found, fingerprint, err)) {
-        return found;
+        return adopt(found);
     }
     if (is_experiment) {
         error_set(err, "%s holds an experiment. Choose another -o, or add --replace", directory);
@@ -195,7 +212,8 @@ void folder_share_modules(const study *saved, const char *experiment)
     char *own = text_format("%s/modules", experiment);
     char *temporary = text_format("%s/" TEMPORARY_PREFIX "link", own);
     text_list names = {0};
-    bool is_ready = file_make_directories(pool) && file_list_directory(own, &names);
+    bool is_ready = !file_is_link(pool) && !file_is_link(own) && file_make_directories(pool) &&
+                    file_list_directory(own, &names);
     for (size_t i = 0; is_ready && i < names.count; i++) {
         char *copy = text_format("%s/%s", own, names.items[i]);
         char *shared = text_format("%s/%s", pool, names.items[i]);

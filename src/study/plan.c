@@ -27,8 +27,8 @@ void plan_free(study_plan *plan)
 
 static void describe_words(char **text, const text_list *words, size_t first)
 {
-    char *joined = shell_join(words->items + (words->count ? first : 0),
-                              words->count > first ? words->count - first : 0);
+    char *joined =
+        words->count > first ? shell_join(words->items + first, words->count - first) : NULL;
     text_append(text, "%s\n", joined ? joined : "");
     free(joined);
 }

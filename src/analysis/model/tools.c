@@ -168,7 +168,7 @@ static bool adopt(llvm_tools *tools, char *path, error *err)
 
 static bool find_chosen(llvm_tools *tools, error *err)
 {
-    char *path = shell_find_program(tools->chosen);
+    char *path = shell_find_installed(tools->chosen);
     if (!path) {
         error_set_errno(err, "cannot run %s", tools->chosen);
         return error_set(err, "%s; " REMEDY, err->message);
@@ -184,7 +184,7 @@ static bool find_on_path(llvm_tools *tools, error *err)
          version--) {
         char *name =
             version >= OLDEST_VERSION ? text_format("llvm-mca-%d", version) : text_copy("llvm-mca");
-        is_found = adopt(tools, shell_find_program(name), err->message ? NULL : err);
+        is_found = adopt(tools, shell_find_installed(name), err->message ? NULL : err);
         free(name);
     }
     if (!is_found && !err->message) {

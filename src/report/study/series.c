@@ -230,6 +230,16 @@ static void warn_of_failure(const report *made, page *sheet)
     }
 }
 
+/* Each row has a time for each run. */
+static bool has_room(const series *runs, const profile *loaded, error *err)
+{
+    enum { TIME_LIMIT = 1 << 27 };
+    size_t rows = loaded->functions.count + loaded->loops.count;
+    return (rows > runs->rows.count ? rows : runs->rows.count) * runs->run_count <= TIME_LIMIT ||
+           error_set(err, "%s is beyond the limit of %d functions and loops for each of %zu runs",
+                     loaded->directory, TIME_LIMIT / (int)runs->run_count, runs->run_count);
+}
+
 series *series_read(const text_list *experiments, const series_options *options, page *sheet,
                     error *err)
 {
@@ -242,7 +252,8 @@ series *series_read(const text_list *experiments, const series_options *options,
             profile_load(&(profile_options){experiments->items[i], options->debug_roots,
                                             options->source_moves, .from_ns = 0},
                          err);
-        report *made = loaded ? report_new(loaded, &wishes, err) : NULL;
+        report *made =
+            loaded && has_room(runs, loaded, err) ? report_new(loaded, &wishes, err) : NULL;
         if (made) {
             add_run(&(reading){runs, i, made});
             pass_on_warnings(loaded, sheet);

@@ -100,6 +100,8 @@ static char *choose_command(unsigned choice, unsigned detail)
 {
     static const char *const OTHERS[] = {
         "report experiment",
+        "report experiment --by thread",
+        "report experiment --view machine",
         "explain experiment",
         "compare experiment marked",
         "report experiment --callers MPI_Allreduce",

@@ -1,6 +1,8 @@
 // C++ names and scopes in a file small enough to mutate.
-namespace grid {
-template <typename T, int N> struct [[gnu::abi_tag("v2")]] row {
+namespace grid
+{
+template <typename T, int N> struct [[gnu::abi_tag("v2")]] row
+{
     T cells[N];
 
     template <typename F> __attribute__((noinline)) T fold(F step) const

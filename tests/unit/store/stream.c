@@ -101,11 +101,36 @@ static void a_flipped_bit_at_any_offset_gives_nothing_wrong(void **state)
     free(content);
 }
 
+static bool count_frame(void *count, const record *next)
+{
+    *(uint64_t *)count += next->kind == RECORD_FRAME;
+    return true;
+}
+
+static void what_packs_too_well_is_still_read(void **state)
+{
+    (void)state;
+    enum { FRAMES = 2000000 }; /* of 13 bytes, which is more than any stream may have for free */
+    int fd = open(PATH, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    stream_writer *writer = stream_writer_new(fd);
+    for (int i = 0; i < FRAMES; i++) {
+        stream_writer_add(writer, &(record){RECORD_FRAME, .frame = {1, 0, UINT64_MAX}});
+    }
+    assert_true(stream_writer_flush(writer));
+    assert_true(lseek(fd, 0, SEEK_CUR) < FRAMES / 10);
+    stream_writer_free(writer);
+    close(fd);
+    uint64_t count = 0;
+    assert_int_equal(stream_read(PATH, count_frame, &count, NULL), STREAM_READ);
+    assert_int_equal(count, FRAMES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_at_any_offset_gives_the_whole_chunks),
         cmocka_unit_test(a_flipped_bit_at_any_offset_gives_nothing_wrong),
+        cmocka_unit_test(what_packs_too_well_is_still_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

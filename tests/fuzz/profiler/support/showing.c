@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <jansson.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -27,15 +28,36 @@ static void check_plain(const char *text, size_t size)
     }
 }
 
+static void check_json(const char *text, size_t size)
+{
+    json_t *root = json_loadb(text, size, JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY, NULL);
+    REQUIRE(root);
+    json_decref(root);
+}
+
+/* All that comes from the input is in elements of JSON, which hold no markup. */
+static void check_page(const char *text)
+{
+    static const char OPENING[] = "<script type=\"application/json\"";
+    REQUIRE(strstr(text, OPENING));
+    while ((text = strstr(text, OPENING))) {
+        text += strcspn(text, ">") + 1;
+        size_t size = strcspn(text, "<");
+        check_json(text, size);
+        REQUIRE(text_starts_with(text + size, "</script>"));
+    }
+}
+
 static void check_output(const char *format_name)
 {
     size_t size = 0;
     char *text = file_read(OUTPUT, OUTPUT_LIMIT, &size);
     REQUIRE(text);
     if (text_equal(format_name, "json")) {
-        json_t *root = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, NULL);
-        REQUIRE(root);
-        json_decref(root);
+        check_json(text, size);
+    }
+    if (text_equal(format_name, "html")) {
+        check_page(text);
     }
     if (!text_equal(format_name, "pprof")) {
         check_plain(text, size);
@@ -45,8 +67,10 @@ static void check_output(const char *format_name)
 
 void show_checked(const char *line, unsigned choice)
 {
+    /* The formats of stacks come last, and go with no other view or command. */
+    bool has_stacks = text_starts_with(line, "report") && !strstr(line, "--view");
     size_t formats = 1;
-    while (FORMATS[formats]) {
+    while (FORMATS[formats] && (FORMATS[formats]->page || has_stacks)) {
         formats++;
     }
     const char *name = FORMATS[choice % formats]->name;

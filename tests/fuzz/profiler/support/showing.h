@@ -5,8 +5,8 @@
 #include "fuzz/fuzz_input.h"
 
 /* Runs a command line, without its `loopscope`, in the format that `choice` picks. Aborts if the
- * result is no valid UTF-8, holds a code that a terminal would obey, or is meant to be JSON and is
- * not. */
+ * result is no valid UTF-8, holds a code that a terminal would obey, is meant to be JSON and is
+ * not, or is a page with markup in its data. */
 void show_checked(const char *line, unsigned choice);
 
 void write_input(const char *path, const void *data, size_t size);
