@@ -30,14 +30,15 @@ static profile *load_run(const viewing *settings, const study *saved, uint32_t c
     run_list numbers = study_good_runs(saved, configuration, RUNS_ALL);
     profile *loaded = NULL;
     if (numbers.count) {
-        viewing one = *settings;
-        one.wanted = &HTML_FORMAT;
-        one.has_run = true;
-        one.run = study_views_median_run(saved, &numbers);
-        *caption = page_text(sheet, "Run %ju, the median of %s", (uintmax_t)one.run,
+        size_t run = study_views_median_run(saved, &numbers);
+        *caption = page_text(sheet, "Run %zu, the median of %s", run,
                              saved->configurations.items[configuration].name);
+        char *path = study_run_path(saved, run, "");
         error err = {0};
-        loaded = viewing_load(&one, saved->directory, &err);
+        loaded = profile_load(&(profile_options){path, &settings->debug_roots,
+                                                 &settings->source_moves, 0, 0, true},
+                              &err);
+        free(path);
         if (!loaded) {
             page_warn(sheet, "unreadable-run", page_text(sheet, "%s", err.message));
         }
