@@ -165,7 +165,7 @@ def test_odd_names_stay_text(work):
 
 def test_sources_that_moved_or_changed(work):
     work.build("gfortran -O2 -g -fopenmp -o timed timed_loops.f90", "record/timed_loops.f90")
-    experiment = work.record("./timed")
+    experiment = work.record("./timed", flags=["--no-keep-binaries"])
     source, moved = work.dir / "timed_loops.f90", work.dir / "moved/timed_loops.f90"
     lines = {line_of("record/timed_loops.f90", f"loop {name}") for name in ("divide", "root")}
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "binary/code_walk.h"
 #include "binary/labels.h"
+#include "binary/source_checksum.h"
 
 struct binary {
     elf_file *file;
@@ -47,6 +48,7 @@ binary *binary_open(const binary_options *options, error *err)
     module->search.binary_path =
         file_absolute_path(options->original_path ? options->original_path : options->path);
     module->search.kept_path = text_copy(options->kept_debug_path);
+    module->search.kept_shared_path = text_copy(options->kept_shared_path);
     for (size_t i = 0; options->debug_roots && i < options->debug_roots->count; i++) {
         text_list_add(&module->search.roots, options->debug_roots->items[i]);
     }
@@ -67,6 +69,7 @@ void binary_close(binary *module)
     debug_file_close(&module->debug);
     text_list_free(&module->warnings);
     text_list_free(&module->search.roots);
+    free(module->search.kept_shared_path);
     free(module->search.kept_path);
     free(module->search.binary_path);
     free(module->name);
@@ -99,6 +102,11 @@ const char *binary_debug_path(binary *module)
     }
     module->has_searched = true;
     return module->debug.path;
+}
+
+const char *binary_shared_debug_path(const binary *module)
+{
+    return module->dwarf ? dwarf_index_units(module->dwarf)->shared_file.path : NULL;
 }
 
 const text_list *binary_warnings(const binary *module)
@@ -201,6 +209,12 @@ function_label binary_function_label(binary *module, const binary_function *func
 void binary_frames_at(binary *module, elf_address address, source_frames *frames)
 {
     labeller_frames(labels_of(module), address, frames);
+}
+
+checksum_verdict binary_check_source(binary *module, const char *file, const char *content,
+                                     size_t size)
+{
+    return source_checksum_compare(dwarf_index_units(dwarf_of(module)), file, content, size);
 }
 
 static const char *find_comment(const elf_file *file)

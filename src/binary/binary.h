@@ -21,6 +21,7 @@ typedef struct {
     const char *original_path;    /* where it ran: the debug-file search starts there. Or NULL */
     const char *name;             /* MODULE in `MODULE+0xSTART`; NULL for the base name of `path` */
     const char *kept_debug_path;  /* a debug file to try before any search, or NULL */
+    const char *kept_shared_path; /* likewise for the file from dwz */
     const text_list *debug_roots; /* `--debug-dir`, searched before /usr/lib/debug. Or NULL */
 } binary_options;
 
@@ -43,6 +44,9 @@ bool binary_pointer_at(binary *module, elf_address address, elf_address *value);
 
 /* The separate debug file in use, or NULL. */
 const char *binary_debug_path(binary *module);
+
+/* Likewise the file that dwz moved a part of it to, once lines have been asked for. */
+const char *binary_shared_debug_path(const binary *module);
 
 /* What could not be read so far, each as a sentence with cause and remedy. */
 const text_list *binary_warnings(const binary *module);
@@ -99,6 +103,12 @@ typedef ARRAY(source_frame) source_frames;
 /* Replaces the content of `frames` with the inlining chain at `address`: the innermost inlined
  * function first, the function that holds the code last. Empty without debug information. */
 void binary_frames_at(binary *module, elf_address address, source_frames *frames);
+
+typedef enum { CHECKSUM_ABSENT, CHECKSUM_EQUAL, CHECKSUM_DIFFERENT } checksum_verdict;
+
+/* Compares the content of a file, which a position has named, with its MD5 in DWARF 5. */
+checksum_verdict binary_check_source(binary *module, const char *file, const char *content,
+                                     size_t size);
 
 /* What the compiler noted about its work. Any member may be NULL. */
 typedef struct {

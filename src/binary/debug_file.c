@@ -189,6 +189,9 @@ debug_file debug_file_find_shared(const debug_search *search, const elf_file *ho
         return (debug_file){0};
     }
     quest wanted = {.build_id = bytes_to_hex(reader.next, reader.left), .is_shared = true};
+    if (search->kept_shared_path) {
+        try_path(&wanted, text_copy(search->kept_shared_path), false);
+    }
     if (name[0] == '/') {
         try_path(&wanted, text_copy(name), false);
     } else {

@@ -7,9 +7,10 @@
 #include "binary/elf_file.h"
 
 typedef struct {
-    char *binary_path; /* where the binary ran, from the root */
-    char *kept_path;   /* tried first; or NULL */
-    text_list roots;   /* the user's, searched before the system's */
+    char *binary_path;      /* where the binary ran, from the root */
+    char *kept_path;        /* tried first; or NULL */
+    char *kept_shared_path; /* likewise for the file from dwz */
+    text_list roots;        /* the user's, searched before the system's */
 } debug_search;
 
 /* Both members are NULL when nothing was found. */

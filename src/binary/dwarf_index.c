@@ -57,6 +57,11 @@ void dwarf_index_free(dwarf_index *index)
     free(index);
 }
 
+const dwarf_units *dwarf_index_units(const dwarf_index *index)
+{
+    return &index->set;
+}
+
 static source_position position_of_row(dwarf_units *set, line_table *lines, const line_row *row)
 {
     return row ? (source_position){line_table_path(lines, row->file, &set->texts), row->line}

@@ -4,6 +4,7 @@
 
 #include "binary/binary.h"
 #include "binary/debug_file.h"
+#include "binary/dwarf_units.h"
 #include "binary/pieces.h"
 
 typedef struct dwarf_index dwarf_index;
@@ -12,6 +13,8 @@ typedef struct dwarf_index dwarf_index;
 dwarf_index *dwarf_index_new(const elf_file *code, const elf_file *holder, const char *holder_path,
                              const debug_search *search, text_list *warnings);
 void dwarf_index_free(dwarf_index *index);
+
+const dwarf_units *dwarf_index_units(const dwarf_index *index);
 
 /* Any member may be NULL or 0. */
 typedef struct {

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const char *text;
     uint64_t number;
+    const uint8_t *digest;
 } form_value;
 
 static form_value read_form(const program_header *header, byte_reader *reader, uint64_t form)
@@ -44,8 +45,9 @@ static form_value read_form(const program_header *header, byte_reader *reader, u
     case DW_FORM_data8:
         return (form_value){.number = bytes_read_fixed(reader, 8)};
     case DW_FORM_data16:
+        return (form_value){.digest = bytes_read_span(reader, MD5_SIZE)};
     case DW_FORM_block:
-        bytes_read_span(reader, form == DW_FORM_block ? bytes_read_uleb(reader) : 16);
+        bytes_read_span(reader, bytes_read_uleb(reader));
         return (form_value){0};
     default:
         reader->failed = true;
@@ -71,6 +73,7 @@ static void read_entries(line_table *table, const program_header *header, byte_r
             uint64_t content = bytes_read_uleb(&fields);
             form_value value = read_form(header, reader, bytes_read_uleb(&fields));
             entry.name = content == DW_LNCT_path ? value.text : entry.name;
+            entry.md5 = content == DW_LNCT_MD5 ? value.digest : entry.md5;
             entry.directory = content == DW_LNCT_directory_index ? value.number : entry.directory;
         }
         if (are_files) {

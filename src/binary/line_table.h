@@ -7,6 +7,8 @@
 #include "binary/elf_file.h"
 #include "binary/range_map.h"
 
+enum { MD5_SIZE = 16 };
+
 typedef struct {
     byte_reader lines;        /* .debug_line */
     byte_reader line_strings; /* .debug_line_str */
@@ -23,7 +25,8 @@ typedef struct {
 typedef struct {
     const char *name;
     uint64_t directory;
-    const char *path; /* joined on demand */
+    const uint8_t *md5; /* or NULL */
+    const char *path;   /* joined on demand */
 } line_file;
 
 typedef struct {

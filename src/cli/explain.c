@@ -247,7 +247,7 @@ static bool explain_binary(const explain_settings *settings, const char *path,
     }
     bool is_shown = module.code && explain_module(settings, &module, err);
     binary_close(module.code);
-    text_list_free(&module.sources.changed);
+    source_finder_free(&module.sources);
     free(identity);
     return is_shown;
 }

@@ -25,6 +25,7 @@ loop_finder *loop_finder_new(binary *module, source_finder *sources)
     loop_finder *finder = memory_new(1, sizeof *finder);
     finder->module = module;
     finder->sources = sources;
+    sources->code = module;
     return finder;
 }
 

@@ -44,7 +44,8 @@ typedef struct {
 } function_loops;
 
 /* Holds the results for one binary, and what it learns on the way, such as which functions never
- * return. The binary and the sources must outlive it. */
+ * return. The binary and the sources must outlive it. The sources learn of the binary, and of the
+ * files that its loops come from. */
 typedef struct loop_finder loop_finder;
 
 loop_finder *loop_finder_new(binary *module, source_finder *sources);

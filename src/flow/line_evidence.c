@@ -53,6 +53,7 @@ static void read_frames(gatherer *state)
             continue;
         }
         binary_frames_at(code->module, code->items[i].address, &found);
+        source_finder_note(state->text->finder, source_finder_place(&found).position.file);
         state->chains[i] = (chain){(uint32_t)state->frames.count, (uint32_t)found.count};
         for (size_t k = found.count; k-- > 0;) {
             ARRAY_PUSH(&state->frames, found.items[k]);

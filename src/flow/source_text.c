@@ -18,7 +18,7 @@ void source_text_load(source_text *text, const char *path)
     text->path = path;
     const char *extension = strrchr(text_base_name(path), '.');
     text->is_fortran = extension && tolower((unsigned char)extension[1]) == 'f';
-    text->content = extension ? source_finder_read(text->finder, path) : NULL;
+    text->content = source_finder_read(text->finder, path);
     for (char *rest = text->content; rest;) {
         const char *line = strsep(&rest, "\n");
         ARRAY_PUSH(&text->lines, line);

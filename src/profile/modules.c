@@ -10,6 +10,8 @@
 #include "profile/passes.h"
 #include "store/experiment.h"
 
+static const off_t DEBUG_FILE_LIMIT = (off_t)4 << 30;
+
 typedef struct {
     profile *loaded;
     const profile_options *options;
@@ -73,6 +75,7 @@ static void open_module(opener *self, profile_module *module)
     char *kept =
         module->identity ? experiment_module_path(loaded->directory, module->identity) : NULL;
     char *debug = kept ? experiment_debug_path(loaded->directory, module->identity) : NULL;
+    char *shared = kept ? experiment_shared_debug_path(loaded->directory, module->identity) : NULL;
     const char *candidates[] = {kept, module->path};
     error err = {0};
     for (size_t i = 0; kept && i < 2 && !module->code; i++) {
@@ -81,6 +84,7 @@ static void open_module(opener *self, profile_module *module)
                                                          .original_path = module->path,
                                                          .name = module->name,
                                                          .kept_debug_path = debug,
+                                                         .kept_shared_path = shared,
                                                          .debug_roots = options->debug_roots},
                                        &err);
         }
@@ -89,7 +93,6 @@ static void open_module(opener *self, profile_module *module)
         }
     }
     if (module->code) {
-        module->sources.moves = options->source_moves;
         module->loops = loop_finder_new(module->code, &module->sources);
     } else if (err.message) {
         profile_warn(loaded, "unreadable-binary", "%s. The time in %s is under [unknown]",
@@ -105,6 +108,7 @@ static void open_module(opener *self, profile_module *module)
                      module->path);
     }
     error_clear(&err);
+    free(shared);
     free(debug);
     free(kept);
 }
@@ -121,26 +125,19 @@ void profile_open_modules(profile *loaded, const profile_options *options)
     text_list_free(&self.hashes);
 }
 
-static void keep_debug_file(const profile *loaded, const profile_module *module)
+/* A copy that was passed over for `found` is damaged, or has only symbols. Frees `copy`. */
+static void keep_debug_file(const profile *loaded, const char *found, char *copy)
 {
-    char *debug = experiment_debug_path(loaded->directory, module->identity);
-    keep_file(loaded, binary_debug_path(module->code), debug);
-    free(debug);
-}
-
-static void warn_of_changed_sources(profile *loaded, const profile_module *module)
-{
-    const text_list *changed = &module->sources.changed;
-    /* A system header changes with every upgrade, and its lines are not the user's concern. */
-    for (size_t i = 0; i < changed->count; i++) {
-        if (!text_starts_with(changed->items[i], "/usr/")) {
-            profile_warn(loaded, "source-changed",
-                         "%s is newer than %s. Line numbers are those of the recorded build, and a "
-                         "loop may start at the first line of its body",
-                         changed->items[i], module->name);
-            return;
+    struct stat status;
+    if (loaded->keeps_binaries && found && !text_equal(found, copy) && stat(found, &status) == 0 &&
+        status.st_size <= DEBUG_FILE_LIMIT) {
+        struct stat kept;
+        if (experiment_holds(copy) && stat(copy, &kept) == 0 && kept.st_size != status.st_size) {
+            unlink(copy);
         }
+        keep_file(loaded, found, copy);
     }
+    free(copy);
 }
 
 void profile_review_modules(profile *loaded)
@@ -150,8 +147,10 @@ void profile_review_modules(profile *loaded)
         if (!module->code) {
             continue;
         }
-        keep_debug_file(loaded, module);
-        warn_of_changed_sources(loaded, module);
+        keep_debug_file(loaded, binary_debug_path(module->code),
+                        experiment_debug_path(loaded->directory, module->identity));
+        keep_debug_file(loaded, binary_shared_debug_path(module->code),
+                        experiment_shared_debug_path(loaded->directory, module->identity));
         const text_list *warnings = binary_warnings(module->code);
         for (size_t j = 0; j < warnings->count; j++) {
             profile_warn(loaded, "debug-info", "%s", warnings->items[j]);

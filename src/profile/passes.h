@@ -17,10 +17,16 @@ void profile_check_recording(profile *loaded);
 /* Finds the recorded build of each module. */
 void profile_open_modules(profile *loaded, const profile_options *options);
 
+/* Tells each module where its sources may be, and how far to trust them. */
+void profile_locate_sources(profile *loaded, const profile_options *options);
+
 /* Fills functions and loops, and points each site at its own. */
 void profile_resolve_sites(profile *loaded);
 
 /* Passes on what the binaries could not read, and keeps the debug files that they used. */
 void profile_review_modules(profile *loaded);
+
+/* Warns of sources that have changed, and keeps the others. */
+void profile_review_sources(profile *loaded);
 
 #endif

@@ -35,12 +35,14 @@ profile *profile_load(const profile_options *options, error *err)
     profile_assign_ranks(loaded);
     profile_check_recording(loaded);
     profile_open_modules(loaded, options);
+    profile_locate_sources(loaded, options);
     profile_resolve_sites(loaded);
     if (!limits_admit_tree(loaded, err)) {
         profile_free(loaded);
         return NULL;
     }
     profile_review_modules(loaded);
+    profile_review_sources(loaded);
     return loaded;
 }
 
@@ -57,7 +59,7 @@ void profile_free(profile *loaded)
     for (size_t i = 0; i < loaded->modules.count; i++) {
         if (loaded->modules.items[i].code) {
             loop_finder_free(loaded->modules.items[i].loops);
-            text_list_free(&loaded->modules.items[i].sources.changed);
+            source_finder_free(&loaded->modules.items[i].sources);
             binary_close(loaded->modules.items[i].code);
         }
     }

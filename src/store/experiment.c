@@ -5,17 +5,27 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/text_pool.h"
 #include "store/stream_reader.h"
 #include "store/study.h"
 
-enum { IDENTITY_LENGTH_LIMIT = 200, COPY_STEP = 1 << 20 };
+enum {
+    IDENTITY_LENGTH_LIMIT = 200,
+    COPY_STEP = 1 << 20,
+    SOURCE_ROOM = 64 << 20,
+    LEAST_SOURCE_COST = 16 << 10
+};
+
+#define SOURCE_SUFFIX ".source"
 
 /* An experiment may come from anyone, so its links are not followed. */
 static bool is_real_directory(const char *path)
@@ -234,6 +244,58 @@ char *experiment_debug_path(const char *directory, const char *identity)
     return kept_path(directory, identity, ".debug");
 }
 
+char *experiment_shared_debug_path(const char *directory, const char *identity)
+{
+    return kept_path(directory, identity, ".dwz");
+}
+
+char *experiment_source_path(const char *directory, const char *identity, const char *source)
+{
+    char *suffix = text_format(".%016" PRIx64 SOURCE_SUFFIX, XXH64(source, strlen(source), 0));
+    char *path = kept_path(directory, identity, suffix);
+    free(suffix);
+    return path;
+}
+
+static char *folder_of(const char *path)
+{
+    return text_copy_span(path, (size_t)(text_base_name(path) - path) - 1);
+}
+
+bool experiment_holds(const char *path)
+{
+    char *modules = folder_of(path);
+    struct stat status;
+    bool is_held =
+        is_real_directory(modules) && lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+    free(modules);
+    return is_held;
+}
+
+/* The floor bounds the number of files. */
+uint64_t experiment_source_cost(uint64_t size)
+{
+    return size < LEAST_SOURCE_COST ? LEAST_SOURCE_COST : size;
+}
+
+uint64_t experiment_source_room(const char *directory)
+{
+    char *modules = text_format("%s/modules", directory);
+    text_list kept = {0};
+    list_paths(modules, &kept);
+    uint64_t room = SOURCE_ROOM;
+    for (size_t i = 0; i < kept.count; i++) {
+        struct stat status;
+        if (text_ends_with(kept.items[i], SOURCE_SUFFIX) && lstat(kept.items[i], &status) == 0) {
+            uint64_t cost = experiment_source_cost((uint64_t)status.st_size);
+            room -= cost < room ? cost : room;
+        }
+    }
+    text_list_free(&kept);
+    free(modules);
+    return room;
+}
+
 static bool copy_content(int from, int to)
 {
     /* copy_file_range() shares blocks where it can, but often refuses to cross file systems. */
@@ -246,29 +308,40 @@ static bool copy_content(int from, int to)
     return sent == 0;
 }
 
+/* An open file or, with no descriptor, bytes. */
+typedef struct {
+    int fd;
+    const void *data;
+    size_t size;
+    mode_t mode;
+} original;
+
 /* The copy is no more readable than the original. */
-static bool copy_to(int fd, const char *path)
+static bool copy_to(const original *from, const char *path)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0) {
-        return false;
-    }
-    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status.st_mode & 0044) | 0600);
-    bool copied = copy >= 0 && copy_content(fd, copy);
+    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (from->mode & 0044) | 0600);
+    bool copied = copy >= 0 && (from->fd >= 0 ? copy_content(from->fd, copy)
+                                              : file_write_all(copy, from->data, from->size));
     return (copy < 0 || close(copy) == 0) && copied;
 }
 
-bool experiment_keep_file(int fd, const char *path, uint64_t team)
+static bool keep(const original *from, const char *path, uint64_t team)
 {
     if (access(path, F_OK) == 0) {
         return true;
     }
-    char *modules = text_copy_span(path, (size_t)(text_base_name(path) - path) - 1);
+    /* Beyond that limit a write raises SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && from->size > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    char *modules = folder_of(path);
     char *temporary = text_format("%s/" TEMPORARY_PREFIX "%016" PRIx64 "-%s", modules, team,
                                   text_base_name(path));
     bool has_directory =
         mkdir(modules, 0777) == 0 || (errno == EEXIST && is_real_directory(modules));
-    bool is_copied = has_directory && copy_to(fd, temporary);
+    bool is_copied = has_directory && copy_to(from, temporary);
     bool kept = is_copied ? rename(temporary, path) == 0 : has_directory && errno == EEXIST;
     int cause = errno;
     if (!kept) {
@@ -278,6 +351,18 @@ bool experiment_keep_file(int fd, const char *path, uint64_t team)
     free(modules);
     errno = cause;
     return kept;
+}
+
+bool experiment_keep_file(int fd, const char *path, uint64_t team)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 &&
+           keep(&(original){fd, NULL, (size_t)status.st_size, status.st_mode}, path, team);
+}
+
+bool experiment_keep_bytes(const void *data, size_t size, mode_t mode, const char *path)
+{
+    return keep(&(original){-1, data, size, mode}, path, random_token());
 }
 
 static bool collect_identity(void *identities, const record *next)

@@ -2,6 +2,8 @@
 #ifndef LOOPSCOPE_STORE_EXPERIMENT_H
 #define LOOPSCOPE_STORE_EXPERIMENT_H
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "store/marker.h"
@@ -34,10 +36,23 @@ char *experiment_report_path(const char *directory);
 
 /* Deletes that page, which must not outlive its run. A file that we did not write stays. */
 void experiment_drop_report(const char *directory);
+char *experiment_shared_debug_path(const char *directory, const char *identity);
+/* Likewise of a source file, by the path that the binary has for it. */
+char *experiment_source_path(const char *directory, const char *identity, const char *source);
+
+/* Whether one of those paths is a file of the experiment's own, and no link to another. */
+bool experiment_holds(const char *path);
+
+/* How much more source the experiment takes, and what a file of this size counts for. */
+uint64_t experiment_source_room(const char *directory);
+uint64_t experiment_source_cost(uint64_t size);
 
 /* Copies the file open on `fd` to one of those paths, atomically, unless it is there already.
  * Of all callers with the same `team`, only the first copies. Leaves any failure in errno. */
 bool experiment_keep_file(int fd, const char *path, uint64_t team);
+
+/* Likewise for content that came from a file with this mode. */
+bool experiment_keep_bytes(const void *data, size_t size, mode_t mode, const char *path);
 
 /* Deletes what earlier runs left behind. Call it only once no recorder of `run` is writing. */
 void experiment_sweep(const char *directory, const marker *run);

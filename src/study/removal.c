@@ -44,8 +44,8 @@ static void remove_matching(const char *directory, const char *pattern)
 static void remove_data(const char *directory)
 {
     static const char *const PATTERNS[] = {
-        "nodes/*/" TOKEN "-*.stream", "modules/" TOKEN "?(.debug)", "modules/" TEMPORARY_PREFIX "*",
-        "finishing/" TOKEN "-*/", TEMPORARY_PREFIX "*"};
+        "nodes/*/" TOKEN "-*.stream", "modules/" TOKEN "?(.debug|.dwz|.*.source)",
+        "modules/" TEMPORARY_PREFIX "*", "finishing/" TOKEN "-*/", TEMPORARY_PREFIX "*"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
         remove_matching(directory, PATTERNS[i]);
     }

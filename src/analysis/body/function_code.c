@@ -64,16 +64,7 @@ source_frame function_code_place(const function_code *code, uint32_t index)
 {
     source_frames frames = {0};
     binary_frames_at(code->module, function_code_at(code, index)->address, &frames);
-    source_frame place = {0};
-    for (size_t i = 0; i < frames.count; i++) {
-        const source_position *position = &frames.items[i].position;
-        if (position->file && position->line) {
-            place = frames.items[i];
-            if (!source_finder_is_system_header(position->file)) {
-                break;
-            }
-        }
-    }
+    source_frame place = source_finder_place(&frames);
     ARRAY_FREE(&frames);
     return place;
 }

@@ -18,9 +18,9 @@ typedef enum { BY_YOU, BY_ADMINISTRATOR } remedy_owner;
 /* It owns its texts, which have no full stop. A limited or failed one has a remedy. */
 typedef struct {
     check_status status;
+    remedy_owner owner;
     char *text;
     const char *code; /* of the cause, for programs */
-    remedy_owner owner;
     char *remedy;
     char *value; /* the setting or version, or NULL */
 } finding;

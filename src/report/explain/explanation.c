@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "base/shell.h"
-#include "flow/source_text.h"
 #include "report/explain/parts.h"
 #include "report/explain/prospects.h"
 #include "report/facts.h"
@@ -39,31 +38,6 @@ static loop_list choose_shown(const selection *chosen, const explanation_options
     return shown;
 }
 
-static void warn_of_changed_source(page *sheet, const chosen_loop *loop)
-{
-    const char *file = loop->review->body->shape->file;
-    source_text source = {.finder = loop->sources};
-    if (file && !source_finder_is_system_header(file)) {
-        source_text_load(&source, file);
-        source_text_free(&source);
-    }
-    if (!file || !text_list_contains(&loop->sources->changed, file)) {
-        return;
-    }
-    const profile *loaded = sheet->run ? sheet->run->loaded : NULL;
-    for (size_t i = 0; loaded && i < loaded->warnings.count; i++) {
-        if (text_equal(loaded->warnings.items[i].code, "source-changed") &&
-            text_starts_with(loaded->warnings.items[i].message, file)) {
-            return;
-        }
-    }
-    page_warn(sheet, "source-changed",
-              page_text(sheet,
-                        "%s is newer than %s, so its text is not shown, and line numbers are "
-                        "those of the build. Rebuild, or give the old source with --source-map",
-                        file, loop->module));
-}
-
 static void add_warnings(page *sheet, const selection *chosen, const loop_list *shown)
 {
     const review *batch = chosen->batch;
@@ -78,7 +52,8 @@ static void add_warnings(page *sheet, const selection *chosen, const loop_list *
                             batch->model_fault.message));
     }
     for (size_t i = 0; i < shown->count; i++) {
-        warn_of_changed_source(sheet, shown->items[i]);
+        const chosen_loop *loop = shown->items[i];
+        loop_listing_warn(sheet, loop, loop->review->body->shape->file, false);
     }
 }
 

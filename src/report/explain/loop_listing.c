@@ -14,6 +14,7 @@ typedef struct {
     bool has_code;
     double samples;
     const char *text;
+    source_standing standing; /* of its file */
 } listed_line;
 
 typedef struct {
@@ -96,13 +97,33 @@ static void list_instructions(page *sheet, const loop_body *body, loop_listing *
     index_map_free(&on_path);
 }
 
-static void read_lines(page *sheet, source_finder *sources, loop_listing *listed)
+void loop_listing_warn(page *sheet, const chosen_loop *loop, const char *file, bool is_listed)
 {
-    source_text source = {.finder = sources};
+    const char *code = NULL;
+    char *message = file ? source_finder_explain(loop->sources, file, loop->module, &code) : NULL;
+    bool is_due = message && (is_listed || text_equal(code, "source-changed"));
+    const profile *loaded = is_due && sheet->run ? sheet->run->loaded : NULL;
+    for (size_t i = 0; loaded && i < loaded->warnings.count; i++) {
+        is_due &= !text_equal(loaded->warnings.items[i].message, message);
+    }
+    if (is_due) {
+        page_warn(sheet, code, page_text(sheet, "%s", message));
+    }
+    free(message);
+}
+
+static void read_lines(page *sheet, const chosen_loop *loop, loop_listing *listed)
+{
+    source_text source = {.finder = loop->sources};
     for (size_t i = 0; i < listed->lines.count; i++) {
         listed_line *line = &listed->lines.items[i];
-        source_text_load(&source, line->position.file);
-        if (line->position.line && line->position.line <= source.lines.count) {
+        if (!text_equal(source.path, line->position.file)) {
+            source_text_load(&source, line->position.file);
+            loop_listing_warn(sheet, loop, line->position.file, true);
+        }
+        line->standing = source_finder_standing(loop->sources, line->position.file);
+        if (line->standing >= SOURCE_UNVERIFIED && line->position.line &&
+            line->position.line <= source.lines.count) {
             const char *whole = source.lines.items[line->position.line - 1];
             char *text = text_copy_span(whole, strcspn(whole, "\r"));
             for (char *tab = text; (tab = strchr(tab, '\t'));) {
@@ -125,7 +146,7 @@ static loop_listing list(page *sheet, const chosen_loop *loop)
     }
     list_instructions(sheet, loop->review->body, &listed);
     ARRAY_SORT(&listed.lines, compare_lines);
-    read_lines(sheet, loop->sources, &listed);
+    read_lines(sheet, loop, &listed);
     return listed;
 }
 
@@ -138,6 +159,27 @@ static void free_listing(loop_listing *listed)
 static cell samples_cell(const chosen_loop *loop, double samples)
 {
     return loop->sums.samples ? cell_integer((int64_t)samples) : UNKNOWN_CELL;
+}
+
+/* The evidence that a line's text is the code that ran, by the standing of its file. */
+static const struct {
+    const char *name;
+    const char *note;
+} CHECKS[] = {
+    [SOURCE_UNVERIFIED] = {"none", "This source is unverified: it may not be the code that ran."},
+    [SOURCE_OLDER] = {"time", "Source checked by its time only: the build has no checksum of it."},
+    [SOURCE_IDENTICAL] = {"md5", "Source checked against the compiler's MD5 checksum."},
+};
+
+/* Of the least certain line that is shown; or NULL. */
+static const char *note_of_check(const loop_listing *listed)
+{
+    source_standing least = SOURCE_MISSING;
+    for (size_t i = 0; i < listed->lines.count; i++) {
+        const listed_line *line = &listed->lines.items[i];
+        least = line->text && (!least || line->standing < least) ? line->standing : least;
+    }
+    return CHECKS[least].note;
 }
 
 static datum *add_entry(const chosen_loop *loop, datum *entries, source_position position,
@@ -157,7 +199,8 @@ void loop_listing_add_data(page *sheet, const chosen_loop *loop, datum *object)
     datum *lines = datum_add_list(object, "source");
     for (size_t i = 0; i < listed.lines.count; i++) {
         const listed_line *line = &listed.lines.items[i];
-        add_entry(loop, lines, line->position, line->samples, line->text);
+        datum *entry = add_entry(loop, lines, line->position, line->samples, line->text);
+        datum_add(entry, "check", cell_text(line->text ? CHECKS[line->standing].name : NULL));
     }
     datum *instructions = datum_add_list(object, "assembly");
     for (size_t i = 0; i < listed.instructions.count; i++) {
@@ -251,6 +294,9 @@ void loop_listing_add_tables(page *sheet, const chosen_loop *loop)
     if (listed.lines.count) {
         page_add_gap(sheet);
         page_add_table(sheet, tabulate_lines(sheet, loop, &listed));
+    }
+    if (note_of_check(&listed)) {
+        page_add_note(sheet, note_of_check(&listed));
     }
     page_add_gap(sheet);
     page_add_table(sheet, tabulate_instructions(sheet, loop, &listed));

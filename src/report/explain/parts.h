@@ -20,6 +20,10 @@ void loop_prose_add_body(page *sheet, const chosen_body *body);
 void loop_listing_add_data(page *sheet, const chosen_loop *loop, datum *object);
 void loop_listing_add_tables(page *sheet, const chosen_loop *loop);
 
+/* Warns if a source file, which may be NULL, has changed; or for one whose lines are listed, if
+ * they are withheld or in doubt. */
+void loop_listing_warn(page *sheet, const chosen_loop *loop, const char *file, bool is_listed);
+
 /* Names that data and prose share. */
 const char *name_of_work(operation_kind kind);
 const char *name_of_stream(stream_kind kind);

@@ -99,6 +99,7 @@ int main(int argc, char **argv)
     index_map_free(&headers);
     ARRAY_FREE(&functions);
     loop_finder_free(finder);
+    source_finder_free(&sources);
     binary_close(module);
     return 0;
 }

@@ -31,7 +31,7 @@ function listingCards(parts) {
   const source = parts.find(part => !isAssembly(part));
   const hasText = source?.[0].table.columns.some(column => column.style === "code");
   return [card("Source", source && blockNodes(source), !hasText && note(
-              source ? "The source file of this build was not found. --source-map says where it is now."
+              source ? "The source of this build is not at hand. --source-map says where it is now."
                      : "There are no source lines. Build with -g, which leaves the code the same, or " +
                        "give the debug file with --debug-dir.")),
           card("Assembly", blockNodes(parts.find(isAssembly)),

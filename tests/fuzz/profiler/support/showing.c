@@ -110,7 +110,7 @@ static char *check_functions(binary *module)
         }
     }
     loop_finder_free(finder);
-    text_list_free(&sources.changed);
+    source_finder_free(&sources);
     return chosen;
 }
 
