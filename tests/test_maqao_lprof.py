@@ -140,8 +140,10 @@ def test_the_program_keeps_its_words_input_and_status(work, maqao):
 
 
 def test_the_default_directory_is_named_as_scripts_expect(work, maqao):
-    paths = {printed_path(maqao("lprof", "--", "./nests", 0.02)) for _ in range(2)}
-    assert len(paths) == 2 and paths == {path.name for path in work.dir.glob("maqao_lprof_*")}
+    maqao("lprof", "./typo", status=127)
+    jobs = work.run("sh", "-c", "for job in 1 2 3 4; do maqao lprof true & done; wait")
+    paths = set(re.findall("^Your experiment path is (.*)$", jobs.stderr, re.M))
+    assert len(paths) == 4 and paths == {path.name for path in work.dir.glob("maqao_lprof_*")}
 
 
 @pytest.mark.parametrize("kind", mpi.BOTH, ids=lambda kind: kind.name)
@@ -226,7 +228,7 @@ def test_the_model_the_detail_and_the_format_of_cqa(work, maqao):
     ("oneview -R1 --number-processes=2 xp=no ./nests", "--number-processes=2", "run"),
     ("oneview -R1 --repetitions=2 xp=no ./nests", "'--repetitions'", "run"),
     ("oneview -R1 lprof_params=--odd xp=no ./nests", "'--odd'", "run"),
-    ("oneview -R1 -WS xp=no ./nests", "--multiruns-params", "scale"),
+    ("OV -WS --multiruns-params={{name=a}} xp=no ./nests", "other numbers", "scale"),
     ("oneview -WS --multiruns-params={{odd=1}} xp=no ./nests", "'odd'", "scale"),
     ("oneview --compare-reports --inputs=one xp=no", "BEFORE,AFTER", "compare"),
     ("analyze -ll nests", "'analyze'", "explain"),

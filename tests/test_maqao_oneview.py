@@ -53,11 +53,16 @@ def test_replace_goes_from_any_kind_to_any_other(work, maqao):
             maqao("OV", *words, "xp=ov", "--replace", "./typo", status=127)
             assert len(calls(work)) == before and (work.dir / "ov/report.html").exists()
         maqao("OV", *words, "xp=ov", "--replace", "--", app, turn)
-        work.write("ov/notes", "mine") if turn == 0 else None
+        if turn == 0:
+            work.write("ov/notes", "mine")
         assert run_folders(work, "ov") == [f"lprof_npsu_run_{n}" for n in range(count)]
         shown = maqao("lprof", "-df", f"xp=ov/tools/lprof_npsu_run_{count - 1}", "of=json")
         assert json.loads(shown.stdout)["run"]["command"] == [app, str(turn)]
+        assert (work.dir / "ov/RESULTS/app_one_html/index.html").read_text() == (
+            work.dir / "ov/report.html").read_text()
     assert (work.dir / "ov/notes").read_text() == "mine"
+    work.loopscope("record", "-o", "ov", "--replace", "--", app)
+    assert not list(work.dir.glob("ov/**/*.html"))
 
 
 def test_one_run_has_a_summary_a_page_and_the_programs_status(work, maqao):
@@ -81,6 +86,11 @@ def test_scaling_over_threads(work, maqao, option, seconds, efficiency):
     runs = as_json(work, "report", "ov")["runs"]
     assert [run["threads"] for run in runs] == [1, 2]
     assert runs[1]["efficiency"] == pytest.approx(efficiency, rel=0.2)
+
+
+def test_scaling_with_no_other_runs_says_so(work, maqao):
+    assert "one run" in maqao("oneview", "-R1", "-WS", "xp=ov", logging_script(work)).stderr
+    assert len(as_json(work, "report", "ov")["runs"]) == len(calls(work)) == 1
 
 
 def test_scaling_over_ranks(work, maqao):

@@ -224,9 +224,9 @@ char *experiment_report_path(const char *directory)
     return text_format("%s%sreport.html", directory, text_ends_with(directory, "/") ? "" : "/");
 }
 
-void experiment_drop_report(const char *directory)
+/* Frees the path. */
+static void drop_page(char *path)
 {
-    char *path = experiment_report_path(directory);
     char head[256] = {0};
     int fd = file_open_regular(path);
     if (fd >= 0 && read(fd, head, sizeof head - 1) > 0 &&
@@ -237,6 +237,25 @@ void experiment_drop_report(const char *directory)
         close(fd);
     }
     free(path);
+}
+
+void experiment_drop_report(const char *directory)
+{
+    drop_page(experiment_report_path(directory));
+    char *copies = text_format("%s/" REPORT_COPIES, directory);
+    text_list folders = {0};
+    list_paths(copies, &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        if (is_real_directory(folders.items[i])) {
+            drop_page(text_format("%s/" REPORT_COPY, folders.items[i]));
+            rmdir(folders.items[i]);
+        }
+    }
+    if (folders.count) {
+        rmdir(copies);
+    }
+    text_list_free(&folders);
+    free(copies);
 }
 
 char *experiment_debug_path(const char *directory, const char *identity)

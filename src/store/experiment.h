@@ -34,7 +34,12 @@ char *experiment_debug_path(const char *directory, const char *identity);
 /* Where the page of an experiment or a study belongs. */
 char *experiment_report_path(const char *directory);
 
-/* Deletes that page, which must not outlive its run. A file that we did not write stays. */
+/* Where MAQAO's users look for a copy of it: each folder in there may have one, by this name. */
+#define REPORT_COPIES "RESULTS"
+#define REPORT_COPY "index.html"
+
+/* Deletes that page and its copies, which must not outlive their run. A file that we did not write
+ * stays. */
 void experiment_drop_report(const char *directory);
 char *experiment_shared_debug_path(const char *directory, const char *identity);
 /* Likewise of a source file, by the path that the binary has for it. */

@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "store/marker.h"
+#include "store/experiment.h"
 #include "store/study.h"
 
 #define TOOLS "tools"
@@ -18,14 +19,14 @@
     "This folder stands for a run in the directory two levels up, which has the data.\n"           \
     "'loopscope lprof -df xp=THIS_FOLDER' shows it.\n"
 
-char *layout_dated_name(const char *prefix)
+char *layout_make_dated(const char *prefix)
 {
     char date[sizeof "2026-12-31_23-59-59"];
     time_t now = time(NULL);
     struct tm parts;
     strftime(date, sizeof date, "%Y-%m-%d_%H-%M-%S", localtime_r(&now, &parts));
     char *name = text_format("%s_%s", prefix, date);
-    for (unsigned attempt = 2; access(name, F_OK) == 0; attempt++) {
+    for (unsigned attempt = 2; mkdir(name, 0777) != 0 && errno == EEXIST; attempt++) {
         free(name);
         name = text_format("%s_%s-%u", prefix, date, attempt);
     }
@@ -71,6 +72,23 @@ void layout_set_runs(const char *directory, size_t count)
         free(folder);
     }
     free(tools);
+}
+
+void layout_copy_report(const char *directory, const char *program)
+{
+    char *path = experiment_report_path(directory);
+    char *folder =
+        text_format("%s/" REPORT_COPIES "/%s_one_html", directory, text_base_name(program));
+    char *copy = text_format("%s/" REPORT_COPY, folder);
+    size_t size = 0;
+    char *page = file_read(path, SIZE_MAX, &size);
+    if (page && !(file_make_directories(folder) && file_replace(copy, page, size))) {
+        log_line("warning: cannot write %s: %s", copy, strerror(errno));
+    }
+    free(page);
+    free(copy);
+    free(folder);
+    free(path);
 }
 
 /* Takes the last name off the path, and returns it as a new string. */

@@ -9,11 +9,15 @@
 
 #include "base/error.h"
 
-/* A new string: the prefix and the time, with a number after it if that name is taken. */
-char *layout_dated_name(const char *prefix);
+/* Makes an empty directory of its own, even among jobs that start together. Its name, a new string,
+ * is the prefix and the time. Any failure shows when it is used. */
+char *layout_make_dated(const char *prefix);
 
 /* Makes the folders of this many runs, and removes those of any others. Failure gives a warning. */
 void layout_set_runs(const char *directory, size_t count);
+
+/* Copies DIR/report.html, if there is one, to DIR/RESULTS/PROGRAM_one_html/index.html. */
+void layout_copy_report(const char *directory, const char *program);
 
 /* The experiment that such a folder stands for, and any other path as it is, as a new string.
  * NULL, after filling `err`, if there is no such run. */

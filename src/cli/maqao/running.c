@@ -17,7 +17,8 @@
 
 static bool is_among_ranks(void)
 {
-    return launcher_find_place(environ, getpid()).ranks > 1;
+    job_place place = launcher_find_place(environ, getpid());
+    return place.rank != UNKNOWN && place.ranks != 1;
 }
 
 /* Ranks can agree only on a native name, for which this gives NULL. */
@@ -26,7 +27,7 @@ static char *choose_directory(const translation *made)
     if (made->experiment || is_among_ranks()) {
         return text_copy(made->experiment);
     }
-    return layout_dated_name(made->form == FORM_RECORD ? "maqao_lprof" : "maqao");
+    return layout_make_dated(made->form == FORM_RECORD ? "maqao_lprof" : "maqao");
 }
 
 static bool share_directory(const launch_list *launches)
@@ -107,6 +108,13 @@ static void print_closing(const char *directory)
     free(quoted);
 }
 
+static void lay_out(const translation *made, const char *directory, size_t runs)
+{
+    const maqao_launch *first = &made->launches.items[0];
+    layout_set_runs(directory, runs);
+    layout_copy_report(directory, first->executable ? first->executable : first->command.items[0]);
+}
+
 static int run_once(const translation *made, const syntax *rules, study_settings *settings)
 {
     /* The recording closes standard output. */
@@ -114,8 +122,8 @@ static int run_once(const translation *made, const syntax *rules, study_settings
     settings->record.spare_fd = output > 0 ? output : 0;
     recording_result result = record_once(rules, settings);
     if (result.closes_job && made->form == FORM_ONE_RUN) {
-        layout_set_runs(result.directory, 1);
         run_summarise(result.directory, settings->record.is_quiet);
+        lay_out(made, result.directory, 1);
     }
     if (result.closes_job && output >= 0 && dup2(output, STDOUT_FILENO) >= 0) {
         command_report((char *[]){(char[]){"--"}, result.directory, NULL});
@@ -145,9 +153,11 @@ static int run_study(const translation *made, const syntax *rules, study_setting
     bool is_on_stdout = made->form == FORM_SCALING || wants_text(made);
     int status = studying_run(settings, is_on_stdout ? SHOW_ON_STDOUT : SHOW_ON_STDERR);
     study *saved = plan->directory ? study_read(plan->directory, NULL) : NULL;
-    if (saved) {
-        layout_set_runs(plan->directory, saved->runs.count);
+    char *fingerprint = plan_fingerprint(plan);
+    if (saved && text_equal(saved->plan, fingerprint)) {
+        lay_out(made, plan->directory, saved->runs.count);
     }
+    free(fingerprint);
     study_free(saved);
     return status;
 }
@@ -192,6 +202,9 @@ int form_run(const translation *made, const char *command)
             log_line("%s", err.message);
         } else {
             status = (settings.plan.repeat ? run_study : run_once)(made, &rules, &settings);
+        }
+        if (!made->experiment && settings.record.directory) {
+            rmdir(settings.record.directory); /* if it stayed empty */
         }
         error_clear(&err);
     }

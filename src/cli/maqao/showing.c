@@ -199,7 +199,7 @@ int form_compare(const translation *made)
 {
     error err = {0};
     char *directory =
-        made->experiment ? text_copy(made->experiment) : layout_dated_name("maqao_comparison");
+        made->experiment ? text_copy(made->experiment) : layout_make_dated("maqao_comparison");
     text_list sides = {0};
     bool is_sound = check_room(made, directory, &err);
     for (size_t i = 0; is_sound && i < made->inputs.count; i++) {
@@ -214,6 +214,9 @@ int form_compare(const translation *made)
                             : text_format("%s/report_%zu.html", directory, i);
         status = compare_pair(made, sides.items[0], sides.items[i], directory, page);
         free(page);
+    }
+    if (!made->experiment) {
+        rmdir(directory); /* if it stayed empty */
     }
     text_list_free(&sides);
     free(directory);

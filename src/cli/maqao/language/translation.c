@@ -111,6 +111,10 @@ static bool choose_runs(maqao_request *request, const surroundings *world, trans
     if (name && made->launches.count == 1) {
         request_note(request, "'%s' tells several runs apart, and is not used", name->spelling);
     }
+    if (made->form == FORM_SCALING && made->launches.count == 1) {
+        request_note(request, "-WS has one run to show; list the others in --multiruns-params");
+        return true;
+    }
     return made->form != FORM_SCALING || check_scaling(&made->launches, err);
 }
 
