@@ -1,38 +1,31 @@
 #include "cli/maqao/language/json_text.h"
 
-#include <iconv.h>
 #include <string.h>
 
 #include "base/bytes.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #define BLANKS " \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* A new string in place of `*text`; unchanged if this is no UTF-16, or the C library lacks that. */
-static void convert_utf16(char **text, size_t *size)
+/* UTF-16 becomes ASCII with JSON's own escapes, since a cluster may lack iconv's modules. */
+static byte_buffer decode(const uint8_t *content, size_t size)
 {
-    if (!text_starts_with(*text, "\xff\xfe") && !text_starts_with(*text, "\xfe\xff")) {
-        return;
+    byte_buffer text = {0};
+    bool is_wide = size >= 2 && size % 2 == 0 &&
+                   (memcmp(content, "\xff\xfe", 2) == 0 || memcmp(content, "\xfe\xff", 2) == 0);
+    if (!is_wide) {
+        bytes_write_span(&text, content, size);
     }
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) {
-        return;
+    for (size_t i = 2; is_wide && i < size; i += 2) {
+        size_t high = content[0] == 0xff;
+        unsigned unit = (unsigned)content[i + high] << 8 | content[i + 1 - high];
+        char *part = unit < 0x80 ? text_format("%c", unit) : text_format("\\u%04x", unit);
+        bytes_write_span(&text, part, unit ? strlen(part) : 1);
+        free(part);
     }
-    size_t left = *size;
-    size_t room = 2 * left;
-    char *converted = memory_new(room + 1, 1);
-    char *from = *text;
-    char *to = converted;
-    if (iconv(converter, &from, &left, &to, &room) == (size_t)-1) {
-        free(converted);
-    } else {
-        free(*text);
-        *text = converted;
-        *size = (size_t)(to - converted);
-    }
-    iconv_close(converter);
+    ARRAY_PUSH(&text, 0);
+    return text;
 }
 
 /* Gives each comment key a name of its own, so that any other key that is repeated can be refused.
@@ -90,12 +83,12 @@ static json_t *parse(const char *text, error *err)
 
 json_t *json_text_read(const char *content, size_t size, error *err)
 {
-    char *text = memory_new(size + 1, 1);
-    memcpy(text, content, size);
-    convert_utf16(&text, &size);
+    byte_buffer decoded = decode((const uint8_t *)content, size);
+    const char *text = (const char *)decoded.items;
     size_t skipped = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    json_t *root =
-        check_language(text + skipped, size - skipped, err) ? parse(text + skipped, err) : NULL;
-    free(text);
+    json_t *root = check_language(text + skipped, decoded.count - 1 - skipped, err)
+                       ? parse(text + skipped, err)
+                       : NULL;
+    ARRAY_FREE(&decoded);
     return root;
 }
