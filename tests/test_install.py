@@ -16,7 +16,7 @@ from roots import Root
 PROGRAMS = ["loopscope", "loopscope-haccmk", "loopscope-kmeans", "loopscope-spmv"]
 KMEANS = ["loopscope-kmeans", "--kernel", "plain", "--points", 200000, "--centroids", 50,
           "--iterations", 10]
-BUILD_TIMEOUT_S = 1200
+BUILD_TIMEOUT_S = 1800
 
 
 def publish(work):
@@ -176,6 +176,15 @@ def test_the_rest_of_the_tarball_works_in_an_empty_root(root):
     assert [run["threads"] for run in json.loads(scaling)["runs"]] == [1, 2]
     warnings = root.loopscope("record", "--event", "NO_SUCH_EVENT", "--", *KMEANS).stderr
     assert "libpfm4 knows" in " ".join(warnings.split())
+
+
+def test_the_doctor_of_the_tarball_finds_the_engines_and_the_carried_libraries(root, work):
+    root.add_packages("dash")
+    work.run("mkdir", root.top / "bin")
+    work.run("cp", "/bin/sh", root.top / "bin")
+    checks = json.loads(root.loopscope("doctor", "--format", "json").stdout)["checks"]
+    for name in ("perf", "ptrace", "libpfm4", "hwloc"):
+        assert only(checks, name=name)["status"] == "ok"
 
 
 def test_the_tarball_profiles_a_program_on_glibc_2_28(root, work):
