@@ -20,6 +20,11 @@ def refuse(module_work):
     return module_work.dir / "refuse"
 
 
+def skip_leak_check(work):
+    """It needs a thread of its own, and ptrace."""
+    work.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+
+
 def after(line):
     return ("/bin/bash", "-c", f'{line} && exec "$@"', "bash")
 
@@ -95,6 +100,7 @@ def test_the_counters_are_those_that_record_counts(work, plain):
 
 
 def test_text_has_the_answer_first_in_80_columns_and_csv_the_same_checks(work, refuse, plain):
+    skip_leak_check(work)
     lines = work.run(refuse, "perf,ptrace,readv", *after("ulimit -n 40 && PATH=${PATH%%:*}"),
                      "loopscope", "doctor", status=1).stdout.splitlines()
     assert lines[1] == "Verdict  Nothing can be recorded here."
@@ -108,6 +114,8 @@ def test_text_has_the_answer_first_in_80_columns_and_csv_the_same_checks(work, r
 @pytest.mark.parametrize("calls", ["perf", "ptrace", "perf,ptrace", "perf,kill", "perf,enosys",
                                    "perf,ptrace,readv,kill", "readv"])
 def test_a_filter_is_blamed_for_just_what_it_refuses(work, refuse, calls):
+    if "ptrace" in calls:
+        skip_leak_check(work)
     result = examine(work, under=(refuse, calls))
     assert_agrees_with_record(work, result, (refuse, calls))
     for word, name, call in [("perf", "perf", "perf_event_open"), ("ptrace", "ptrace", "ptrace"),
@@ -131,6 +139,7 @@ def test_low_hard_limits_are_for_an_administrator(work, limit):
 
 @pytest.mark.parametrize("limit", ["-n 6", "-u 1", "-f 0"])
 def test_the_remedy_for_a_soft_limit_works(work, limit):
+    skip_leak_check(work)
     lower = f"ulimit -S {limit}"
     result = examine(work, under=after(lower))
     row = check(result, "perf")

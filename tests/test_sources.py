@@ -207,6 +207,15 @@ def test_a_mapped_path_cannot_leave_its_folder(work, path):
     assert_stays_private(work, mailed, "--source-map", "/sender=project")
 
 
+def test_a_relative_path_is_withheld_quietly(work):
+    work.write("main.c", '#line 1 "key.c"\n' + STEP + MAIN.partition("\n")[2])
+    work.run("gcc", "-O2", "-g", f"-fdebug-prefix-map={work.dir}=.", "-o", "app", "main.c")
+    mailed = mail(work, work.record("./app"))
+    os.utime(work.write("key.c", SECRET), (1, 1))
+    loop, warnings = explain(work, mailed)
+    assert (loop["file"].lstrip("./"), shown(loop), warnings) == ("key.c", {}, set())
+
+
 def test_a_copy_that_is_a_link_is_not_followed(work):
     build(work)
     experiment = work.record("./app")

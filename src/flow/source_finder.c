@@ -192,7 +192,8 @@ static char *explain_withheld(const source_finder *finder, const char *path)
         message = text_format("%s is not shown: it is not a file inside the folder that "
                               "--source-map gave, and the experiment was recorded elsewhere",
                               moved);
-    } else {
+    } else if (path[0] == '/' && !text_starts_with(path, "/usr/")) {
+        /* A distribution's libraries have the other paths, and hardly anybody their sources. */
         message = text_format("%s is not shown: the experiment has no copy of it, and was recorded "
                               "elsewhere or by another user. If you have that source, name its "
                               "folder with --source-map OLD=NEW, even if the two are the same",
