@@ -407,6 +407,8 @@ def with_unused_functions(work, count):
 
 
 def test_unused_functions_are_neither_stored_nor_decoded(work):
+    if is_sanitized():
+        pytest.skip("ASan pads every block and keeps the freed ones")
     count = 50000
     small_stream, small_peak = with_unused_functions(work, 1)
     stream, peak = with_unused_functions(work, count)
