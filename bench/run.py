@@ -9,7 +9,7 @@ import sys
 import tempfile
 
 # Each is a module here; timing.py says what it provides.
-SUITES = ("profiler", "limits", "kmeans", "haccmk", "spmv", "model", "studies")
+SUITES = ("profiler", "overhead", "limits", "kmeans", "haccmk", "spmv", "model", "studies")
 
 
 def enter(suite: str, directory: str) -> None:

@@ -57,8 +57,10 @@ def test_auto_falls_back_and_names_the_barrier(built, refused, barrier):
     ("perf", "perf", {"PERFMON"}), ("perf,kill", "perf", {"PERFMON"}),
     ("ptrace", "ptrace", {"SYS_PTRACE"})])
 def test_a_refusal_comes_before_the_launch_with_its_remedy(built, refused, engine, remedies):
+    # The leak check of a sanitized loopscope needs ptrace itself.
     result = built.run("./refuse", refused, "loopscope", "record", "-o", "refused", "--engine",
-                       engine, "--", "echo", "launched", status=125)
+                       engine, "--", "echo", "launched", status=125,
+                       env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert {word for word in ("PERFMON", "SYS_PTRACE") if word in result.stderr} == remedies
     assert result.stdout == "" and not (built.dir / "refused").exists()
 
@@ -136,7 +138,7 @@ def test_a_wait_that_an_ignored_signal_cuts_keeps_its_deadline(built):
 
 
 def test_large_transfers_are_not_cut_short(built):
-    output = built.record("./sleeps", "transfers", under=CONTAINED, rate=5000).result.stdout
+    output = built.record("./sleeps", "transfers", 40, under=CONTAINED, rate=5000).result.stdout
     assert output == "transfers 0 0 0\n"
 
 

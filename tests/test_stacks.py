@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import assert_time, only, own_times
+from harness import assert_time, both_engines, only, own_times
 from mpi import BOTH
 
 DEFAULT_HZ = 250
@@ -78,10 +78,11 @@ def assert_first_and_second(stacks, callee="large"):
 
 
 @pytest.mark.parametrize("rate", [DEFAULT_HZ, 2000])
-def test_a_large_local_array(build, record, rate):
+def test_a_large_local_array(build, record, either_engine, rate):
     stacks = record(build("large_frames.c"), "steady", 1.5, rate=rate)
     stacks.assert_complete()
-    assert stacks.run["inferred_stacks_pct"] > 80
+    inferred = stacks.run["inferred_stacks_pct"]
+    assert inferred > 80 if either_engine == "perf" else inferred == 0
     assert_time(stacks.under("main", "first", "large", "leaf_of_first"), stacks.own["first"], rate)
 
 
@@ -92,6 +93,7 @@ def test_each_thread_has_its_own_callers(build, record):
     stacks.assert_callers("main", "second", "large", "leaf_of_second")
 
 
+@both_engines
 @pytest.mark.parametrize("flags", ["", FRAME_POINTER])
 def test_recursion_300_deep(build, record, flags):
     stacks = record(build("large_frames.c", flags), "recursion", 1, rate=1000)
@@ -99,6 +101,7 @@ def test_recursion_300_deep(build, record, flags):
     stacks.assert_callers("main", *["recurse"] * 300, "leaf_of_first")
 
 
+@both_engines
 @pytest.mark.parametrize("flags, rate", [
     ("-O3", DEFAULT_HZ), ("-Ofast", DEFAULT_HZ), ("-O3", 2000), ("-Ofast", 2000),
     ("-Ofast -march=native", 1000)])
@@ -122,6 +125,15 @@ def test_short_calls_from_two_callers_are_truncated(build, record, share, flags,
     assert_first_and_second(stacks)
     assert "callers-change" in stacks.causes
     assert_time(stacks.under("large"), stacks.own["both"], rate)
+
+
+@pytest.mark.parametrize("flags", ["", POINTER])
+def test_the_ptrace_engine_gives_the_true_split_of_short_calls(build, module_work, flags):
+    stacks = Stacks(module_work.record(build("large_frames.c", flags), 50, 0.5,
+                                       flags=["--engine=ptrace"]))
+    assert_first_and_second(stacks)
+    stacks.assert_complete()
+    assert_time(stacks.under("first") + stacks.under("second"), stacks.own["both"], 2000)
 
 
 @pytest.mark.parametrize("share", [50, 95])
@@ -179,8 +191,10 @@ def test_a_program_that_may_not_be_read(build, module_work):
     assert "not allowed" in experiment.warnings()["truncated-stacks"]
 
 
-@pytest.mark.parametrize("flags", ["", "-DLARGE=131072"])
-def test_odd_calls(build, record, flags):
+@pytest.mark.parametrize("size", [0, 128 << 10])
+def test_odd_calls(build, record, either_engine, size):
+    # Each engine gets a frame that is larger than its copy.
+    flags = f"-DLARGE={size * (5 if either_engine == 'ptrace' else 1)}" if size else ""
     source = f"odd_calls.c odd_calls_{platform.machine()}.s"
     stacks = record(build(source, f"{flags} -falign-functions=1"), 0.2)
     for path in [("main", "ends_in_call", "never_returns", "before_exit"),
@@ -193,6 +207,7 @@ def test_odd_calls(build, record, flags):
     assert "bad-unwind-data" in stacks.causes and stacks.under("bystander") == 0
 
 
+@both_engines
 @pytest.mark.parametrize("compiler, rate", [("gcc", DEFAULT_HZ), ("clang", 2000)])
 def test_openmp_runtimes(build, record, compiler, rate):
     program = build("hybrid.c", compiler=f"{compiler} -O2 -fopenmp")
@@ -209,6 +224,7 @@ def test_mpi_libraries(build, record, mpi):
     assert stacks.under("main", "sweep") > 0.2
 
 
+@both_engines
 @pytest.mark.parametrize("flags", ["", "-static"])
 def test_frame_pointers_alone(build, record, flags):
     stacks = record(build("pointers.c", f"{FRAME_POINTER} {flags}"), 0.2, flags=["--stacks", "fp"])
@@ -219,6 +235,7 @@ def test_frame_pointers_alone(build, record, flags):
     assert stacks.run["inferred_stacks_pct"] == 0
 
 
+@both_engines
 def test_a_chain_of_frame_pointers_has_a_limit(build, record):
     stacks = record(build("large_frames.c", FRAME_POINTER), "recursion", 0.2,
                     flags=["--stacks", "fp"])
@@ -227,6 +244,7 @@ def test_a_chain_of_frame_pointers_has_a_limit(build, record):
     assert "too-deep" in stacks.causes and {path[0] for path in at_bottom} == {CUT}
 
 
+@both_engines
 def test_no_stacks(build, module_work):
     experiment = module_work.record(build("large_frames.c"), "steady", 0.2,
                                     flags=["--stacks", "off"])

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harness import Experiment, assert_time, children, line_of, only, own_times
+from harness import Experiment, assert_time, both_engines, children, line_of, only, own_times
 
 RATE = 2000
 UNSAMPLED = "[system or unsampled]"
@@ -20,6 +20,7 @@ def built(module_work):
     return module_work
 
 
+@both_engines
 def test_system_calls_are_unsampled_for_an_ordinary_user(built):
     experiment = built.record("./ledger", "half")
     if experiment.report("summary")["run"]["kernel_sampled"]:
@@ -45,6 +46,7 @@ def test_kernel_samples_go_to_the_code_that_caused_them(built):
     assert only(rows, function=UNSAMPLED)["self_pct"] < 5
 
 
+@both_engines
 @pytest.mark.parametrize("case", [["half"], ["brief"], ["team", "5"], ["touch", "100000"]])
 def test_cpu_time_is_within_2_percent_of_rusage(built, case):
     experiment = built.record("bash", "-c", 'TIMEFORMAT="rusage %3U %3S"; time "$@"', "bash",
@@ -54,12 +56,14 @@ def test_cpu_time_is_within_2_percent_of_rusage(built, case):
     assert group["cpu_s"] == pytest.approx(float(user_s) + float(system_s), rel=0.02)
 
 
-def test_a_threads_life_adds_up(built):
+def test_a_threads_life_adds_up(built, either_engine):
     (row,) = built.record("./ledger", "nap").rows("threads")
     assert row["cpu_s"] == pytest.approx(0.4, abs=0.03)
     assert_time(row["sampled_s"], 0.4, RATE)
     assert row["wall_s"] == pytest.approx(row["cpu_s"] + row["off_cpu_s"])
-    assert 0.39 <= row["off_cpu_s"] - row["preempted_s"] <= 0.6
+    asleep_s = row["off_cpu_s"] - row["preempted_s"]
+    # On a busy machine, a traced thread also stands still while its tracer waits for a CPU.
+    assert asleep_s >= 0.39 and (asleep_s <= 0.6 or either_engine == "ptrace")
     assert (row["name"], row["rank"], row["pid"]) == ("ledger", None, row["tid"])
 
 
@@ -85,6 +89,15 @@ def test_thousands_of_short_threads_are_named_with_a_better_rate(built):
     assert only(again.rows("functions"), function="brief_thread")["self_pct"] > 25
 
 
+def test_the_ptrace_engine_samples_short_threads_by_chance(built):
+    experiment = built.record("./ledger", "brief", rate=250, flags=["--engine=ptrace"])
+    assert len(experiment.rows("threads")) == 5001
+    sampled_s = only(experiment.rows("functions"), function="brief_thread")["total_s"]
+    # They spin for a second in all. On a busy machine the tracer comes too late for some.
+    assert 0.7 < sampled_s < 1.6 or (sampled_s < 1 and "short-threads" in experiment.warnings())
+
+
+@both_engines
 @pytest.mark.parametrize("period, rate", [(0.001, 1000), (0.004, 250), (0.001, 250)])
 def test_a_rhythm_gives_true_shares(built, period, rate):
     rows = built.record("./ledger", "rhythm", period, rate=rate).rows("functions")
@@ -92,6 +105,7 @@ def test_a_rhythm_gives_true_shares(built, period, rate):
     assert short / (short + long) == pytest.approx(0.3, abs=0.08)
 
 
+@both_engines
 @needs_two_cpus
 def test_a_program_that_repins_itself_loses_nothing(built):
     experiment = built.record("./ledger", "visit", under=["taskset", "-c", CPUS[0]])
@@ -101,7 +115,7 @@ def test_a_program_that_repins_itself_loses_nothing(built):
 
 
 @pytest.mark.parametrize("spin_s", [0.7, 2.0], ids=["ends-meanwhile", "goes-on"])
-def test_a_stopped_recorder_loses_nothing_silently(built, spin_s):
+def test_a_stopped_recorder_loses_nothing_silently(built, either_engine, spin_s):
     command = ["loopscope", "record", "-o", "stopped", "--replace", "--rate", 5000, "--"]
     with built.start(*command, "./ledger", "spin", spin_s) as process:
         assert process.stdout.readline() == "ready\n"
@@ -114,7 +128,8 @@ def test_a_stopped_recorder_loses_nothing_silently(built, spin_s):
     experiment = Experiment(built, "stopped")
     run = experiment.report("functions")["run"]
     assert run["cpu_s"] == pytest.approx(spin_s, rel=0.03)
-    assert run["lost_samples"] > 0 and "lost-samples" in experiment.warnings()
+    if either_engine == "perf":  # the other's buffer is large enough
+        assert run["lost_samples"] > 0 and "lost-samples" in experiment.warnings()
     assert run["samples"] + run["lost_samples"] >= 0.85 * spin_s * run["rate_hz"]
 
 
@@ -187,6 +202,7 @@ def phases_of(experiment, *options):
     return names - {UNSAMPLED}, report["run"]
 
 
+@both_engines
 @pytest.mark.parametrize("launcher", [[], ["--launcher", "env"]])
 def test_delay_and_duration_record_one_phase(built, launcher):
     experiment = built.record("./ledger", "phases",

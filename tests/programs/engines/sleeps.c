@@ -1,4 +1,4 @@
-/* Usage: sleeps often COUNT | long | transfers
+/* Usage: sleeps often COUNT | long | transfers COUNT
  * Makes the calls that a tracer's stops can cut short, and never tries one again.
  * often:     COUNT short waits of all kinds, each after a little work.
  * long:      one long wait of each kind at once, and halfway a signal that the program ignores.
@@ -23,7 +23,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LONG_MS = 1600, TRANSFER = 4 << 20, TRANSFERS = 40 };
+enum { LONG_MS = 1600, TRANSFER = 4 << 20 };
 
 static int wait_ms;
 static struct timespec length;
@@ -135,7 +135,7 @@ static void prepare(int milliseconds)
     setsockopt(full[0], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
 
-static int rounds = 1;
+static int rounds;
 
 static void *keep_waiting(void *argument)
 {
@@ -181,7 +181,7 @@ static int ends[2], piped[2], wrong_receipts;
 
 static void *receive(void *argument)
 {
-    for (int i = 0; i < TRANSFERS; i++) {
+    for (int i = 0; i < rounds; i++) {
         wrong_receipts += recv(ends[1], received, TRANSFER, MSG_WAITALL) != TRANSFER ||
                           memcmp(sent, received, TRANSFER) != 0;
         for (ssize_t done = 0; done < TRANSFER;) {
@@ -201,7 +201,7 @@ static int transfer(void)
         return 1;
     }
     pthread_create(&reader, NULL, receive, NULL);
-    for (int i = 0; i < TRANSFERS; i++) {
+    for (int i = 0; i < rounds; i++) {
         static char scratch[TRANSFER];
         struct iovec parts[] = {{sent, 1000}, {sent + 1000, TRANSFER - 1000}};
         struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
@@ -223,10 +223,11 @@ static int transfer(void)
 
 int main(int count, char **words)
 {
+    rounds = count > 2 ? (int)strtol(words[2], NULL, 10) : KINDS;
     if (strcmp(words[1], "transfers") == 0) {
         return transfer();
     }
-    rounds = count > 2 ? (int)strtol(words[2], NULL, 10) / KINDS : 1;
+    rounds /= KINDS;
     prepare(count > 2 ? 1 : LONG_MS);
     wait_in_all_ways();
     return 0;

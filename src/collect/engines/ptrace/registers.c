@@ -3,11 +3,9 @@
 #include <elf.h>
 #include <string.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "collect/engines/ptrace/request.h"
-#include "machine/proc.h"
 
 /* Returns the size of the set, or 0. */
 static size_t move_set(int request, pid_t tid, unsigned kind, void *set, size_t size)
@@ -199,25 +197,10 @@ system_call registers_call(const registers *state)
                          .result = (int64_t)state->wide.regs[0]};
 }
 
-/* The result has replaced the first argument. The kernel has a copy, which it shows in /proc, but
- * only while it takes the thread to be in a call. */
 bool registers_read_arguments(const registers *state, system_call *call)
 {
     memcpy(call->arguments, state->wide.regs, sizeof call->arguments);
-    int number = (int)call->number;
-    char text[256] = "";
-    int file = state->is_32_bit ? -1 : proc_open_thread_file(state->tid, "syscall");
-    if (file < 0) {
-        return false;
-    }
-    move_set(PTRACE_SETREGSET, state->tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
-    bool has_text = read(file, text, sizeof text - 1) > 0;
-    move_set(PTRACE_SETREGSET, state->tid, NT_ARM_SYSTEM_CALL, &(int){-1}, sizeof number);
-    close(file);
-    char *rest = text;
-    bool is_shown = has_text && strtol(text, &rest, 10) == number && rest != text;
-    call->arguments[0] = strtoull(rest, NULL, 16);
-    return is_shown;
+    return !state->is_32_bit;
 }
 
 void registers_set_result(registers *state, int64_t result)

@@ -9,6 +9,14 @@
 
 enum { CALL_ARGUMENT_COUNT = 6 };
 
+/* Whether a call's result takes the register of its first argument, of which the kernel shows a
+ * tracer no copy. Then only a stop at the call's entry tells what it was. */
+#ifdef __aarch64__
+enum { RESULT_REPLACES_ARGUMENT = true };
+#else
+enum { RESULT_REPLACES_ARGUMENT = false };
+#endif
+
 typedef struct {
     pid_t tid;
     bool is_32_bit; /* then only the program counter, the stack pointer and the place are known */
@@ -44,7 +52,7 @@ process_address registers_strip(process_address address);
 /* What the thread was doing when a signal or an interrupt stopped it. */
 thread_place registers_place(const registers *state);
 
-/* At a call: its number and its result. The arguments cost more, and may not be had. */
+/* At a call: its number and its result. The arguments are not had in a 32-bit program. */
 system_call registers_call(const registers *state);
 bool registers_read_arguments(const registers *state, system_call *call);
 

@@ -58,10 +58,18 @@ static void rewind_to(repair *self, const system_call *rest)
 static void begin(repair *self, const registers *state, uint64_t started_ns)
 {
     system_call call = registers_call(state);
+    if (!calls_may_be_cut(&call) || (self->final_for && is_at_cut(self, state)) ||
+        !registers_read_arguments(state, &call)) {
+        return;
+    }
+    if (RESULT_REPLACES_ARGUMENT) {
+        call.arguments[0] = self->entered.arguments[0];
+        started_ns = self->entered_ns;
+    }
     uint64_t done = call.result > 0 ? (uint64_t)call.result : 0;
     system_call rest;
-    if (calls_may_be_cut(&call) && !(self->final_for && is_at_cut(self, state)) &&
-        registers_read_arguments(state, &call) && calls_find_rest(state->tid, &call, done, &rest)) {
+    if ((!RESULT_REPLACES_ARGUMENT || call.number == self->entered.number) &&
+        calls_find_rest(state->tid, &call, done, &rest)) {
         *self = (repair){.cut = *state,
                          .call = call,
                          .done = done,
@@ -117,8 +125,16 @@ void repair_at_true_stop(repair *self, const registers *state, thread_place plac
     self->stage = REPAIR_NONE;
 }
 
+void repair_at_exec(repair *self)
+{
+    *self = (repair){.is_inside = repair_is_watching(self)};
+}
+
 static void enter_call(repair *self, const registers *state)
 {
+    self->entered = registers_call(state);
+    self->entered_ns = clock_now_ns(CLOCK_MONOTONIC);
+    registers_read_arguments(state, &self->entered);
     if (is_at_cut(self, state)) {
         self->final_for = 0;
     } else if (self->final_for) {
@@ -160,7 +176,8 @@ bool repair_at_call_stop(repair *self, const registers *state)
 
 bool repair_is_watching(const repair *self)
 {
-    return self->stage != REPAIR_NONE || self->is_inside || self->final_for;
+    return RESULT_REPLACES_ARGUMENT || self->stage != REPAIR_NONE || self->is_inside ||
+           self->final_for;
 }
 
 uint64_t repair_deadline_ns(const repair *self)

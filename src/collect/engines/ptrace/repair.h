@@ -17,7 +17,10 @@ typedef enum {
 typedef struct {
     repair_stage stage;
     bool is_inside; /* between the stops at the entry and the exit of a call */
-    registers cut;  /* as they were after the call */
+    /* The latest call whose entry we saw. With RESULT_REPLACES_ARGUMENT we see all. */
+    system_call entered;
+    uint64_t entered_ns;
+    registers cut; /* as they were after the call */
     system_call call;
     uint64_t done; /* bytes */
     uint64_t started_ns;
@@ -35,6 +38,9 @@ void repair_at_needless_stop(repair *self, const registers *state, thread_place 
 
 /* At a signal that has an effect, or a stop of the whole process: these rightly end a call. */
 void repair_at_true_stop(repair *self, const registers *state, thread_place place);
+
+/* At the stop within a successful exec. */
+void repair_at_exec(repair *self);
 
 /* Whether the two above can differ, since it takes time to find out which a signal is. */
 bool repair_may_be_needed(const repair *self, const registers *state, thread_place place);

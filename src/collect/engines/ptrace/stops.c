@@ -144,7 +144,7 @@ static void on_exec(tracing *self, tracee *first)
     sampler_start(&self->sampling, thread);
     process_maps_free(&thread->process->maps);
     process_maps_read(&thread->process->maps, thread->tid, thread->tid, self->sampling.ring);
-    thread->mending = (repair){.is_inside = thread->mending.is_inside};
+    repair_at_exec(&thread->mending);
 
     registers state;
     const char *reason = NULL;

@@ -1,0 +1,55 @@
+/* Usage: overhead_gaps THREADS SECONDS
+ * Each thread only reads the clock, and sums the gaps in which it was kept from doing so. Prints
+ * their share of the time, as a mean over the threads, and the CPU seconds of the process. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { THREAD_LIMIT = 1024, USUAL_STACK = 8192 };
+
+static const double SHORTEST_GAP_S = 1e-6;
+static double seconds;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static void *sum_gaps(void *share)
+{
+    volatile char frames[USUAL_STACK];
+    frames[0] = 0;
+    double lost = frames[0];
+    double start = now();
+    for (double last = start; last - start < seconds;) {
+        double next = now();
+        lost += next - last > SHORTEST_GAP_S ? next - last : 0;
+        last = next;
+    }
+    *(double *)share = lost / seconds;
+    return NULL;
+}
+
+int main(int count, char **words)
+{
+    static pthread_t threads[THREAD_LIMIT];
+    static double shares[THREAD_LIMIT];
+    long wanted = count == 3 ? strtol(words[1], NULL, 10) : 0;
+    if (wanted < 1 || wanted > THREAD_LIMIT) {
+        return 2;
+    }
+    seconds = strtod(words[2], NULL);
+    for (long i = 0; i < wanted; i++) {
+        pthread_create(&threads[i], NULL, sum_gaps, &shares[i]);
+    }
+    double sum = 0;
+    for (long i = 0; i < wanted; i++) {
+        pthread_join(threads[i], NULL);
+        sum += shares[i];
+    }
+    printf("%f %f\n", sum / (double)wanted, (double)clock() / CLOCKS_PER_SEC);
+    return 0;
+}
