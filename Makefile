@@ -7,6 +7,7 @@
 #   make tarball  build/loopscope-VERSION-linux-ARCH.tar.gz, which runs wherever it is unpacked
 #   make test     run the tests; PYTEST_FLAGS='-k loops' picks some
 #   make test-slurm  only those that run jobs under a private Slurm
+#   make test-aarch64  only those that record in aarch64 kernels under qemu
 #   make bench    run the benchmarks; BENCH='kmeans haccmk' picks some
 #   make fuzz     run each fuzz target for a minute; FUZZ='profiler-elf 600' picks one, and seconds
 #   make lint     run the format check, the linters and the module-order check
@@ -30,7 +31,8 @@ CONFIGURE = cmake -S . -B "$(TREE)" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=
 # The inner build is no part of this make: it has its own jobs and none of our variables.
 COMPILE = MAKEFLAGS= MAKELEVEL= cmake --build "$(TREE)" --parallel $(JOBS)
 
-.PHONY: all demo install deb tarball test-build test test-slurm bench fuzz fuzz-packages lint clean
+.PHONY: all demo install deb tarball test-build test test-slurm test-aarch64 bench \
+	fuzz fuzz-packages lint clean
 # The targets share one build folder, and most of them measure time.
 .NOTPARALLEL:
 
@@ -69,6 +71,9 @@ test: test-build
 test-slurm: test-build
 	LOOPSCOPE_NEEDS_SLURM=1 LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) -m pytest tests/test_slurm.py \
 		$(PYTEST_FLAGS)
+
+test-aarch64: test-build
+	LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) -m pytest tests/test_aarch64.py $(PYTEST_FLAGS)
 
 bench: all
 	@scripts/install-packages bench

@@ -14,6 +14,10 @@ def only_stream(experiment):
     return path
 
 
+def uleb(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + uleb(number >> 7)
+
+
 def checksum(header, payload):
     xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
     xxh64.restype = ctypes.c_uint64

@@ -18,7 +18,8 @@ def failure(experiment):
     return experiment.work.loopscope("report", experiment.path, status=1).stderr
 
 
-@pytest.mark.parametrize("version", sorted(ROOT.glob("tests/recordings/v*")), ids=lambda p: p.name)
+@pytest.mark.parametrize("version", sorted(
+    path.parent for path in ROOT.glob("tests/recordings/v*/**/exp")), ids=lambda p: p.name)
 def test_a_released_format_gives_its_figures(work, version):
     experiment = Experiment(work, shutil.copytree(version / "exp", work.dir / "exp"))
     work.run("chmod", "-R", "a+rX", "exp", user=None, group=None, extra_groups=None)

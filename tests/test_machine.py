@@ -11,7 +11,7 @@ import pytest
 
 import mpi
 from harness import ROOT, Experiment, only
-from streams import STREAM_HEADER, chunks, make_chunk, only_stream
+from streams import STREAM_HEADER, chunks, make_chunk, only_stream, uleb
 
 PART = 12
 NODE, PACKAGE, NUMA, CORE = range(4)
@@ -43,10 +43,6 @@ def places(node):
     """Each core as its CPUs, its package and its NUMA node."""
     return {(frozenset(numbers(core["cpus"])), core["package"], core["numa"])
             for core in node["cores"]}
-
-
-def uleb(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + uleb(number >> 7)
 
 
 def with_parts(experiment, parts):

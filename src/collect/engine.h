@@ -22,6 +22,8 @@ typedef struct {
     bool (*samples_kernel)(void *state);
     /* Counts one more event, under the next number; or says why it cannot. */
     bool (*add_counter)(void *state, const char *name, error *err);
+    /* Hands over how fully those were counted since the last call. NULL if it has none. */
+    void (*read_coverage)(void *state, event_handler *handle, void *context);
     /* Sleeps until events pile up or time runs out. Returns true, at once, if `fd` is readable. */
     bool (*wait)(void *state, int fd, int timeout_ms);
     /* Hands over, in time order, every event up to a time that is already past. */

@@ -18,7 +18,8 @@
 
 typedef enum {
     EVENT_SAMPLE,
-    EVENT_COUNT, /* of an event that `--event` named */
+    EVENT_COUNT,    /* of an event that `--event` named */
+    EVENT_COVERAGE, /* of such an event, in the slice that is about to end */
     EVENT_MAP,
     EVENT_FORK, /* a new thread, or a new process when `pid` is not the parent's */
     EVENT_EXEC,
@@ -62,6 +63,8 @@ typedef struct {
     uint32_t counter;
     uint64_t amount;
     process_address address;
+    uint32_t core;     /* the type, on a hybrid CPU */
+    uint32_t sve_bits; /* the thread's vector length, or 0 */
 } count_event;
 
 typedef struct {
@@ -73,6 +76,7 @@ typedef struct {
     union {
         sample_event sample;
         count_event count;
+        const struct event_coverage *coverage; /* its name lasts as long as the engine */
         map_event map;
         struct {
             pid_t pid;

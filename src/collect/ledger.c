@@ -66,12 +66,15 @@ void ledger_add_sample(ledger *thread, uint32_t frame)
     add_to(&thread->samples, frame, 1);
 }
 
-void ledger_add_count(ledger *thread, uint32_t counter, uint32_t frame, uint64_t amount)
+void ledger_add_count(ledger *thread, uint32_t counter, uint32_t core, uint32_t frame,
+                      uint64_t amount)
 {
-    while (thread->counters.count <= counter) {
-        ARRAY_PUSH(&thread->counters, (frame_sums){0});
+    size_t index = (size_t)counter * CORE_TYPE_LIMIT + core;
+    while (thread->counters.count <= index) {
+        ARRAY_PUSH(&thread->counters, (counter_sums){0});
     }
-    add_to(&thread->counters.items[counter], frame, amount);
+    add_to(&thread->counters.items[index].amounts, frame, amount);
+    add_to(&thread->counters.items[index].samples, frame, 1);
 }
 
 void ledger_correct(ledger *thread, uint64_t scheduler_ns, uint64_t lag_ns)
@@ -111,7 +114,9 @@ static void write_records(ledger *thread, uint64_t thread_number, uint64_t cpu_n
     stream_writer_add(stream, &(record){RECORD_USAGE, .usage = usage});
     free(cpus);
     for (size_t i = 0; i < thread->counters.count; i++) {
-        counts_record counts = {thread_number, i, sorted(&thread->counters.items[i])};
+        counter_sums *sums = &thread->counters.items[i];
+        counts_record counts = {thread_number, i / CORE_TYPE_LIMIT, sorted(&sums->amounts),
+                                i % CORE_TYPE_LIMIT, sorted(&sums->samples)};
         if (counts.counts.count) {
             stream_writer_add(stream, &(record){RECORD_COUNTS, .counts = counts});
         }
@@ -144,7 +149,8 @@ void ledger_free(ledger *thread)
     ARRAY_FREE(&thread->cpus);
     free_sums(&thread->samples);
     for (size_t i = 0; i < thread->counters.count; i++) {
-        free_sums(&thread->counters.items[i]);
+        free_sums(&thread->counters.items[i].amounts);
+        free_sums(&thread->counters.items[i].samples);
     }
     ARRAY_FREE(&thread->counters);
 }

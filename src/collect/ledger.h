@@ -12,6 +12,12 @@ typedef struct {
     index_map by_frame;
 } frame_sums;
 
+/* One event on one type of core. */
+typedef struct {
+    frame_sums amounts;
+    frame_sums samples;
+} counter_sums;
+
 /* All zeros is a thread that has not run yet. */
 typedef struct {
     bool is_running;
@@ -27,7 +33,7 @@ typedef struct {
     uint64_t migrations;
     number_set cpus;
     frame_sums samples;
-    ARRAY(frame_sums) counters;
+    ARRAY(counter_sums) counters; /* CORE_TYPE_LIMIT for each event */
 } ledger;
 
 /* The thread is on `cpu` at this time, whether or not we saw it arrive. */
@@ -39,7 +45,8 @@ void ledger_stopped(ledger *thread, uint64_t time_ns, bool is_preempted);
 void ledger_polled(ledger *thread, uint32_t cpu, uint64_t cpu_ns, uint64_t more_preempted_ns);
 
 void ledger_add_sample(ledger *thread, uint32_t frame);
-void ledger_add_count(ledger *thread, uint32_t counter, uint32_t frame, uint64_t amount);
+void ledger_add_count(ledger *thread, uint32_t counter, uint32_t core, uint32_t frame,
+                      uint64_t amount);
 
 /* Counts the time of a running or preempted thread up to `time_ns`. */
 void ledger_advance(ledger *thread, uint64_t time_ns);

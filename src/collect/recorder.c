@@ -144,6 +144,9 @@ static void drain(recorder *self, uint64_t until_ns)
 
 static void end_slice(recorder *self, uint64_t end_ns)
 {
+    if (self->type->read_coverage) {
+        self->type->read_coverage(self->state, tracker_handle, self->run);
+    }
     tracker_end_slice(self->run, self->origin_ns + end_ns);
     self->slice_start_ns = end_ns;
     if (self->type->helper_cpu_ns) {

@@ -112,7 +112,7 @@ static void write_threads(task_table *tasks, stream_writer *stream, bool keeps_u
         if (!thread->is_written) {
             thread_record described = {
                 thread->number,   thread->process->number, (uint64_t)thread->tid, thread->name,
-                thread->start_ns, thread->end_ns,          thread->allowed_cpus};
+                thread->start_ns, thread->end_ns,          thread->allowed_cpus,  thread->sve_bits};
             stream_writer_add(stream, &(record){RECORD_THREAD, .thread = described});
             thread->is_written = true;
         }

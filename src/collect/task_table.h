@@ -31,6 +31,7 @@ typedef struct {
     uint64_t start_ns;
     int64_t end_ns;
     char *allowed_cpus;
+    uint32_t sve_bits; /* 0 until an event tells it */
     bool is_written;
     ledger usage;
 } live_thread;

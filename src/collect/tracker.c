@@ -16,7 +16,8 @@ struct tracker {
     frame_table frames;
     stack_walker *walker;
     slice_record slice;
-    bool has_gap; /* in this slice */
+    ARRAY(event_coverage) coverage; /* of that slice */
+    bool has_gap;                   /* in this slice */
     bool is_stirring;
 };
 
@@ -36,6 +37,7 @@ void tracker_free(tracker *run)
     task_table_free(&run->tasks);
     module_table_free(run->modules);
     frame_table_free(&run->frames);
+    ARRAY_FREE(&run->coverage);
     free(run);
 }
 
@@ -221,9 +223,14 @@ static void on_sample(tracker *run, const event *next)
 static void on_count(tracker *run, const event *next)
 {
     live_thread *thread = running_thread_of(run, next);
+    if (next->count.sve_bits && next->count.sve_bits != thread->sve_bits) {
+        thread->sve_bits = next->count.sve_bits;
+        thread->is_written = false;
+    }
     if (!is_before_phase(run)) {
         uint32_t frame = stack_walker_leaf(run->walker, thread->process, next->count.address);
-        ledger_add_count(&thread->usage, next->count.counter, frame, next->count.amount);
+        ledger_add_count(&thread->usage, next->count.counter, next->count.core, frame,
+                         next->count.amount);
     }
 }
 
@@ -276,6 +283,9 @@ void tracker_handle(void *context, const event *next)
         break;
     case EVENT_COUNT:
         on_count(run, next);
+        break;
+    case EVENT_COVERAGE:
+        ARRAY_PUSH(&run->coverage, *next->coverage);
         break;
     case EVENT_MAP:
         on_map(run, next);
@@ -375,6 +385,7 @@ void tracker_end_slice(tracker *run, uint64_t time_ns)
         settle_cpu_time(run, run->tasks.threads.items[i], time_ns);
     }
     stack_walker_end_slice(run->walker);
+    run->slice.coverage = (event_coverages){run->coverage.items, run->coverage.count};
     run->slice.end_ns = since_launch(run, time_ns);
     if (!is_before_phase(run)) {
         stream_writer_add(run->options.stream, &(record){RECORD_SLICE, .slice = run->slice});
@@ -382,6 +393,7 @@ void tracker_end_slice(tracker *run, uint64_t time_ns)
     task_table_write(&run->tasks, run->options.stream, !is_before_phase(run));
     release_files(run);
     run->slice = (slice_record){.start_ns = run->slice.end_ns};
+    run->coverage.count = 0;
     run->has_gap = false;
 }
 

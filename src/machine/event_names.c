@@ -3,6 +3,7 @@
 #ifdef HAVE_LIBPFM
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <string.h>
 #else
 #include <linux/perf_event.h>
 #endif
@@ -44,6 +45,9 @@ static const char *encode_with_libpfm(const char *name, event_code *code)
     pfm_perf_encode_arg_t request = {.attr = &attributes, .size = sizeof request};
     if (encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request) != PFM_SUCCESS) {
         return "nor one that libpfm4 knows for this CPU";
+    }
+    if (!attributes.exclude_kernel && (attributes.exclude_user || strstr(name, ":k"))) {
+        return "and it asks for kernel mode, which is never counted";
     }
     *code =
         (event_code){attributes.type, {attributes.config, attributes.config1, attributes.config2}};

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "machine/host.h"
+#include "profile/counting.h"
 #include "profile/limits.h"
 #include "profile/passes.h"
 #include "profile/stack_merger.h"
@@ -26,6 +27,7 @@ typedef struct {
     size_t first_process;
     size_t first_thread;
     index_list events;
+    count_scales scales; /* of the latest slice */
     bool has_slice;
     bool is_selected;         /* the latest slice */
     index_list thread_counts; /* for each of its processes */
@@ -178,6 +180,7 @@ static bool merge_thread(merger *self, const thread_record *described)
     thread->start_ns = described->start_ns;
     thread->end_ns = described->end_ns == UNKNOWN ? UINT64_MAX : (uint64_t)described->end_ns;
     thread->allowed_cpus = *described->allowed_cpus ? keep(self, described->allowed_cpus) : NULL;
+    thread->sve_bits = described->sve_bits ? described->sve_bits : stream->sve_bits;
     return true;
 }
 
@@ -200,7 +203,9 @@ static bool merge_slice(merger *self, const slice_record *slice)
         recorder->throttles += slice->throttles;
         self->stream.has_slice = true;
     }
-    return true;
+    return counting_start_slice(self->loaded, slice, self->stream.is_selected,
+                                self->stream.events.items, self->stream.events.count,
+                                &self->stream.scales);
 }
 
 /* Until the stream's end, the frames here are the stream's own. */
@@ -258,19 +263,24 @@ static bool merge_usage(merger *self, const usage_record *usage)
 static bool merge_counts(merger *self, const counts_record *counted)
 {
     profile_thread *thread = checked_thread(self, counted->thread, counted->counts);
-    if (!thread || counted->event >= self->stream.events.count) {
+    if (!thread || counted->event >= self->stream.events.count || counted->event >= EVENT_LIMIT ||
+        counted->core >= CORE_TYPE_LIMIT) {
         return false;
     }
+    count_scale scale = self->stream.scales.of[counted->event][counted->core];
     uint32_t event = self->stream.events.items[counted->event];
     for (size_t i = 0; self->stream.is_selected && i < counted->counts.count; i++) {
         const frame_count *next = &counted->counts.items[i];
         uint32_t fresh = (uint32_t)thread->counts.count;
         uint32_t index = index_map_intern(&self->stream.counts_by_thread_and_frame, counted->thread,
-                                          next->frame << 32 | event, fresh);
+                                          next->frame << 32 | scale.core << 16 | event, fresh);
         if (index == fresh) {
-            ARRAY_PUSH(&thread->counts, (profile_count){(uint32_t)next->frame, event, 0});
+            ARRAY_PUSH(&thread->counts, (profile_count){(uint32_t)next->frame, (uint16_t)event,
+                                                        .core = (uint16_t)scale.core});
         }
-        thread->counts.items[index].count += next->count;
+        thread->counts.items[index].count += counting_scale(scale, next->count);
+        thread->counts.items[index].samples +=
+            i < counted->samples.count ? counted->samples.items[i].count : 0;
     }
     return true;
 }

@@ -14,6 +14,9 @@ void profile_assign_ranks(profile *loaded);
 /* Sets `is_complete`, and warns of what the recording lacks. */
 void profile_check_recording(profile *loaded);
 
+/* Gives each module the SVE length at which it was sampled. */
+void profile_choose_vector_lengths(profile *loaded);
+
 /* Finds the recorded build of each module. */
 void profile_open_modules(profile *loaded, const profile_options *options);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/counting.h"
 #include "profile/limits.h"
 #include "profile/passes.h"
 #include "store/experiment.h"
@@ -34,6 +35,8 @@ profile *profile_load(const profile_options *options, error *err)
     loaded->keeps_binaries &= marker_is_original(options->directory);
     profile_assign_ranks(loaded);
     profile_check_recording(loaded);
+    counting_finish(loaded);
+    profile_choose_vector_lengths(loaded);
     profile_open_modules(loaded, options);
     profile_locate_sources(loaded, options);
     profile_resolve_sites(loaded);
@@ -70,6 +73,7 @@ void profile_free(profile *loaded)
     }
     text_list_free(&loaded->command);
     text_list_free(&loaded->events);
+    text_list_free(&loaded->core_types);
     ARRAY_FREE(&loaded->recorders);
     ARRAY_FREE(&loaded->processes);
     ARRAY_FREE(&loaded->threads);

@@ -59,6 +59,14 @@ typedef struct {
     bool is_in_kernel; /* the kernel was working for the site */
 } profile_frame;
 
+/* The CPU time in which a hardware event was to be counted, and the parts in which it was not. */
+typedef struct {
+    double all_s;
+    double scaled_s; /* the counts make up for this */
+    double blind_s;  /* and cannot for this */
+    double by_core_s[CORE_TYPE_LIMIT];
+} event_times;
+
 typedef struct {
     const char *path;
     const char *node;
@@ -79,6 +87,7 @@ typedef struct {
     uint64_t from_ns;
     uint64_t wall_ns;
     uint32_t events; /* a bit for each of the profile's events that it counted */
+    event_times event_times[EVENT_LIMIT];
     uint64_t lost_records;
     uint64_t throttles;
     bool has_ended;
@@ -108,8 +117,10 @@ typedef struct {
 
 typedef struct {
     uint32_t frame;
-    uint32_t event;
-    uint64_t count;
+    uint16_t event;
+    uint16_t core;
+    uint64_t count; /* scaled up for multiplexing */
+    uint64_t samples;
 } profile_count;
 
 typedef struct {
@@ -121,6 +132,7 @@ typedef struct {
     uint64_t start_ns;
     uint64_t end_ns;
     const char *allowed_cpus; /* NULL if it was too short-lived to tell */
+    uint64_t sve_bits;        /* 0 without SVE */
     uint64_t cpu_ns;
     uint64_t preempted_ns;
     uint64_t migrations;
@@ -138,7 +150,10 @@ typedef struct {
 typedef struct {
     const char *directory;
     text_list command;
-    text_list events; /* at most EVENT_LIMIT */
+    text_list events;      /* at most EVENT_LIMIT */
+    uint32_t cycles_event; /* these two are indices of those, or NO_INDEX */
+    uint32_t instructions_event;
+    text_list core_types; /* on which hardware events were counted; "" is a uniform CPU's */
     /* A report may add files to it: it was recorded so, and is no copy from elsewhere. */
     bool keeps_binaries;
     uint64_t stored_bytes; /* of its streams */

@@ -82,13 +82,25 @@ static tally_row *add_to_member(tally *sums, uint32_t key, double seconds)
     return &open->row;
 }
 
+static void add_count(const profile *loaded, tally_row *row, const profile_count *counted)
+{
+    row->counts[counted->event] += counted->count;
+    bool is_cycles = counted->event == loaded->cycles_event;
+    if (is_cycles || counted->event == loaded->instructions_event) {
+        core_pace *pace = &row->paces[counted->core];
+        sampled_count *sum = is_cycles ? &pace->cycles : &pace->instructions;
+        sum->count += counted->count;
+        sum->samples += counted->samples;
+    }
+}
+
 static void add_counts(tally *sums, const profile_thread *thread)
 {
     for (size_t i = 0; sums->keys.wants_counts && i < thread->counts.count; i++) {
         const profile_count *counted = &thread->counts.items[i];
         uint32_t key = sums->keys.of_frame[counted->frame];
         if (key != NO_INDEX) {
-            row_of(sums, key)->row.counts[counted->event] += counted->count;
+            add_count(sums->loaded, &row_of(sums, key)->row, counted);
         }
     }
 }

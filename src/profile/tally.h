@@ -19,11 +19,23 @@ typedef struct {
 tally_keys tally_keys_new(const profile *loaded, size_t count);
 
 typedef struct {
+    uint64_t count;
+    uint64_t samples;
+} sampled_count;
+
+/* What instructions per cycle is made of, on one type of core. */
+typedef struct {
+    sampled_count cycles;
+    sampled_count instructions;
+} core_pace;
+
+typedef struct {
     uint32_t key;
     uint64_t samples;
     double self_s;
     double kernel_s; /* the part of it in which the kernel worked for these instructions */
     uint64_t counts[EVENT_LIMIT];
+    core_pace paces[CORE_TYPE_LIMIT];
     double nest_s;
     double total_s; /* 0 unless totals are wanted and the group has stacks */
     /* Self time over the group's working threads. */

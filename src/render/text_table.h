@@ -21,7 +21,7 @@ void text_layout_write(const text_layout *layout, const table *rows, const rende
 /* Of a real number in this column. */
 static inline int text_table_decimals(const column *field)
 {
-    return field->style == STYLE_SECONDS ? 2 : 1;
+    return field->style == STYLE_SECONDS || field->style == STYLE_RATIO ? 2 : 1;
 }
 
 #endif

@@ -103,18 +103,6 @@ static cell kernel_s(const row_source *row)
     return row->threads->samples_kernel ? cell_real(row->sums->kernel_s) : UNKNOWN_CELL;
 }
 
-static cell event_count(const row_source *row)
-{
-    bool is_counted = row->threads->events >> row->field->event & 1;
-    return is_counted ? cell_integer((int64_t)row->sums->counts[row->field->event]) : UNKNOWN_CELL;
-}
-
-column columns_for_event(const profile *loaded, size_t event)
-{
-    const char *name = loaded->events.items[event];
-    return (column){name, name, STYLE_COUNT, 0, .read = event_count, .event = event};
-}
-
 static cell total_s(const row_source *row)
 {
     return row->threads->has_stacks ? cell_real(row->sums->total_s) : UNKNOWN_CELL;

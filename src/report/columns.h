@@ -40,8 +40,6 @@ cell columns_self_pct(const row_source *row);
 cell columns_self_pct_error(const row_source *row);
 cell columns_total_pct(const row_source *row);
 
-column columns_for_event(const profile *loaded, size_t event);
-
 /* "rank 1 thread 2", with only as much as tells the member from the group's other working ones. */
 char *columns_name_member(const group *threads, const grouped_thread *member);
 

@@ -48,11 +48,13 @@ static bool choose_order(report *made, const char *name, error *err)
 static void list_columns(const report *made, const column *const *own, bool is_text,
                          column_list *list)
 {
-    size_t events = made->shown->has_events ? made->loaded->events.count : 0;
+    size_t events = made->shown->has_events ? made->counted.all.count : 0;
     for (bool has_number = false;; has_number |= (*own++)->style >= STYLE_COUNT) {
         if (!*own || (is_text && has_number && (*own)->style < STYLE_COUNT)) {
             for (size_t i = 0; i < events; i++) {
-                ARRAY_PUSH(list, &made->event_columns[i]);
+                if (!is_text || made->counted.all.items[i].title) {
+                    ARRAY_PUSH(list, &made->counted.all.items[i]);
+                }
             }
             events = 0;
         }
@@ -70,9 +72,7 @@ static bool open_view(report *made, const view *shown, error *err)
         return false;
     }
     made->shown = shown;
-    for (size_t i = 0; i < made->loaded->events.count; i++) {
-        made->event_columns[i] = columns_for_event(made->loaded, i);
-    }
+    made->counted = event_columns_make(made->loaded);
     list_columns(made, shown->data_columns, false, &made->data_columns);
     list_columns(made, shown->text_columns, true, &made->text_columns);
     return true;
@@ -138,6 +138,7 @@ void report_free(report *made)
         }
         table_free(&made->run);
         ARRAY_FREE(&made->truncated);
+        event_columns_free(&made->counted);
         ARRAY_FREE(&made->data_columns);
         ARRAY_FREE(&made->text_columns);
         grouping_free(&made->cluster);

@@ -2,6 +2,7 @@
 #ifndef LOOPSCOPE_REPORT_REPORT_H
 #define LOOPSCOPE_REPORT_REPORT_H
 
+#include "report/event_columns.h"
 #include "report/truncations.h"
 #include "report/view.h"
 
@@ -31,7 +32,7 @@ typedef struct {
     view_inputs inputs;
     /* Private. */
     frame_class *classes;
-    column event_columns[EVENT_LIMIT];
+    event_columns counted;
     column_list data_columns;
     column_list text_columns;
     grouping cluster;

@@ -37,6 +37,7 @@ typedef enum {
     STYLE_COUNT,
     STYLE_SECONDS,
     STYLE_PERCENT,
+    STYLE_RATIO,
 } column_style;
 
 struct row_source;
@@ -48,7 +49,7 @@ typedef struct {
     int expendability; /* on a narrow screen the highest goes first; 0 always stays */
     cell (*read)(const struct row_source *row);
     bool compares_threads; /* so people need not see it for a single one */
-    size_t event;          /* in the column of an event: which */
+    size_t event;          /* in the column of an event or a type of core: which */
 } column;
 
 typedef struct {

@@ -43,10 +43,24 @@ static void text(codec *way, const char **value)
     }
 }
 
-/* A trailing field that older streams of the same version lack. */
+/* Older streams of the same version lack trailing fields. */
+static bool has_ended(const codec *way)
+{
+    return !way->out && way->in.left == 0;
+}
+
+static void added_number(codec *way, uint64_t *value)
+{
+    if (has_ended(way)) {
+        *value = 0;
+    } else {
+        number(way, value);
+    }
+}
+
 static void added_text(codec *way, const char **value)
 {
-    if (!way->out && way->in.left == 0) {
+    if (has_ended(way)) {
         *value = "";
     } else {
         text(way, value);
@@ -164,6 +178,27 @@ static void thread_fields(codec *way, thread_record *thread)
     number(way, &thread->start_ns);
     optional(way, &thread->end_ns);
     text(way, &thread->allowed_cpus);
+    added_number(way, &thread->sve_bits);
+}
+
+static void added_coverage(codec *way, event_coverages *list)
+{
+    uint64_t count = list->count;
+    added_number(way, &count);
+    way->in.failed |= count > (uint64_t)EVENT_LIMIT * CORE_TYPE_LIMIT;
+    way->storage->coverage.count = 0;
+    for (uint64_t i = 0; i < count && !way->in.failed; i++) {
+        event_coverage item = way->out ? list->items[i] : (event_coverage){0};
+        number(way, &item.event);
+        number(way, &item.core);
+        text(way, &item.core_name);
+        number(way, &item.counted_ns);
+        number(way, &item.missed_ns);
+        if (!way->out) {
+            ARRAY_PUSH(&way->storage->coverage, item);
+        }
+    }
+    *list = (event_coverages){way->storage->coverage.items, way->storage->coverage.count};
 }
 
 static void slice_fields(codec *way, slice_record *slice)
@@ -172,6 +207,7 @@ static void slice_fields(codec *way, slice_record *slice)
     number(way, &slice->end_ns);
     number(way, &slice->lost_records);
     number(way, &slice->throttles);
+    added_coverage(way, &slice->coverage);
 }
 
 static void usage_fields(codec *way, usage_record *usage)
@@ -188,7 +224,13 @@ static void counts_fields(codec *way, counts_record *counted)
 {
     number(way, &counted->thread);
     number(way, &counted->event);
-    counts(way, &counted->counts, &way->storage->samples);
+    counts(way, &counted->counts, &way->storage->counts);
+    added_number(way, &counted->core);
+    if (has_ended(way)) {
+        counted->samples = (frame_counts){0};
+    } else {
+        counts(way, &counted->samples, &way->storage->samples);
+    }
 }
 
 static void note_fields(codec *way, note_record *note)
@@ -278,6 +320,8 @@ void codec_storage_free(codec_storage *storage)
     ARRAY_FREE(&storage->environment);
     ARRAY_FREE(&storage->events);
     ARRAY_FREE(&storage->samples);
+    ARRAY_FREE(&storage->counts);
+    ARRAY_FREE(&storage->coverage);
 }
 
 uint32_t codec_checksum(const uint8_t *header, const uint8_t *payload, size_t size)

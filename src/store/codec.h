@@ -28,6 +28,8 @@ typedef struct {
     text_views environment;
     text_views events;
     frame_count_array samples;
+    frame_count_array counts;
+    ARRAY(event_coverage) coverage;
 } codec_storage;
 
 void codec_storage_free(codec_storage *storage);

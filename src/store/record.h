@@ -9,7 +9,7 @@
 
 #include "base/address.h"
 
-enum { FORMAT_VERSION = 1, EVENT_LIMIT = 8 };
+enum { FORMAT_VERSION = 1, EVENT_LIMIT = 8, CORE_TYPE_LIMIT = 4 };
 
 /* The value of an optional number (an int64_t below) that is not known. */
 enum { UNKNOWN = -1 };
@@ -139,7 +139,22 @@ typedef struct {
     uint64_t start_ns;
     int64_t end_ns;
     const char *allowed_cpus; /* as last seen; "" if never */
+    uint64_t sve_bits;        /* likewise; if never, 0 for that of the start record */
 } thread_record;
+
+/* For how much of the program's CPU time, on one type of core, a hardware event had a counter. */
+typedef struct event_coverage {
+    uint64_t event;
+    uint64_t core;
+    const char *core_name; /* "" where all cores are alike */
+    uint64_t counted_ns;
+    uint64_t missed_ns;
+} event_coverage;
+
+typedef struct {
+    const event_coverage *items;
+    size_t count;
+} event_coverages;
 
 /* Opens a span of time, to which the usage records that follow belong. */
 typedef struct {
@@ -147,6 +162,7 @@ typedef struct {
     uint64_t end_ns;
     uint64_t lost_records;
     uint64_t throttles;
+    event_coverages coverage;
 } slice_record;
 
 typedef struct {
@@ -174,6 +190,8 @@ typedef struct {
     uint64_t thread;
     uint64_t event;
     frame_counts counts;
+    uint64_t core;        /* the type, as the slice's coverage numbers it */
+    frame_counts samples; /* behind each of the counts; none in the streams of the first release */
 } counts_record;
 
 /* The code of the one note that makes a run incomplete. */

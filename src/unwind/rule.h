@@ -32,6 +32,7 @@ enum {
     RULE_DERIVED = 1 << 2,
     RULE_AFTER_CLONE = 1 << 3,    /* outermost in the new thread, whose result register is 0 */
     RULE_SWITCHES_STACK = 1 << 4, /* the caller's stack pointer has a place of its own */
+    RULE_KEEPS_RECORD = 1 << 5,   /* as in unwind_details */
 };
 
 typedef struct {

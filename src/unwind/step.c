@@ -153,7 +153,8 @@ unwind_outcome step_prepare(isa_kind isa, const frame_rule *rule, const unwind_m
                             unwind_details *details)
 {
     *details = (unwind_details){.is_signal_frame = rule->flags & RULE_SIGNAL_FRAME,
-                                .is_derived = rule->flags & RULE_DERIVED};
+                                .is_derived = rule->flags & RULE_DERIVED,
+                                .keeps_record = rule->flags & RULE_KEEPS_RECORD};
     if (rule->outcome != UNWIND_STEPPED) {
         return (unwind_outcome)rule->outcome;
     }

@@ -43,6 +43,32 @@ void unwind_table_free(unwind_table *table)
     free(table);
 }
 
+static bool saves_record(const frame_rule *rule)
+{
+    for (const place *where = rule->registers; where < rule->registers + rule->count; where++) {
+        if (where->target == unwind_frame_register(ISA_AARCH64)) {
+            return where->kind == PLACE_AT_CFA && rule->return_address.kind == PLACE_AT_CFA &&
+                   where->offset + 8 == rule->return_address.offset;
+        }
+    }
+    return false;
+}
+
+/* Code with no frame pointer may save x29 and x30 as a pair too, so look for `add x29, sp, N`. */
+static bool sets_frame_pointer(const elf_file *file, elf_range function)
+{
+    enum { SCANNED_BYTES = 16 << 10 };
+    const uint32_t mask = 0xffc003ff;
+    const uint32_t pattern = 0x910003fd;
+    byte_reader code = elf_file_bytes_in(file, function);
+    for (uint64_t at = 0; at < SCANNED_BYTES && code.left >= 4; at += 4) {
+        if ((bytes_read_fixed(&code, 4) & mask) == pattern) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Assembly code often opens a description and then moves the stack pointer without saying so.
  * clang 14 describes an aarch64 function truly only between its prologue and its
  * epilogues. The instructions outrank the description in both cases. */
@@ -62,6 +88,9 @@ static void find_described_rule(unwind_table *table, const cfi_entry *entry, elf
                (table->isa == ISA_AARCH64 && is_interrupted &&
                 !(rule->flags & RULE_SWITCHES_STACK))) {
         derived_rules_find(table->derived, site, rule);
+    } else if (table->isa == ISA_AARCH64 && !is_interrupted && saves_record(rule) &&
+               sets_frame_pointer(table->file, entry->range)) {
+        rule->flags |= RULE_KEEPS_RECORD;
     }
 }
 

@@ -55,6 +55,9 @@ typedef struct {
     process_address return_slot; /* where the return address is stored */
     bool is_signal_frame;
     bool is_derived; /* the rule comes from the instructions, not from unwind data */
+    /* aarch64: the frame pointer points to the word below `return_slot`, though the rule may go by
+     * the stack pointer. */
+    bool keeps_record;
 } unwind_details;
 
 /* The rules of one module. It serves one thread at a time. */

@@ -108,7 +108,7 @@ static void *map_ring(size_t size)
                                    .config = PERF_COUNT_SW_CPU_CLOCK,
                                    .disabled = 1,
                                    .exclude_kernel = 1};
-    int fd = perf_setup_open_event(&idle, 0, UINT32_MAX);
+    int fd = perf_setup_open_event(&idle, 0, UINT32_MAX, -1);
     if (fd < 0) {
         return MAP_FAILED;
     }

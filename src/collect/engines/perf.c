@@ -1,7 +1,6 @@
 /* The perf_event engine: merges the rings of all CPUs into one sequence in time order. Read ring
  * by ring, a sample could come before the mapping that it lies in, or after its replacement. */
 #include <poll.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "collect/engines/perf_counters.h"
@@ -37,7 +36,7 @@ typedef struct {
 static void perf_close(void *state)
 {
     perf_engine *perf = state;
-    perf_counters_close(&perf->counters);
+    perf_counters_close(&perf->counters, &perf->setup);
     perf_setup_close(&perf->setup);
     free(perf->progress);
     free(perf->watched);
@@ -74,6 +73,12 @@ static bool perf_add_counter(void *state, const char *name, error *err)
 {
     perf_engine *perf = state;
     return perf_counters_add(&perf->counters, &perf->setup, name, err);
+}
+
+static void perf_read_coverage(void *state, event_handler *handle, void *context)
+{
+    perf_engine *perf = state;
+    perf_counters_read_coverage(&perf->counters, &perf->setup, handle, context);
 }
 
 static bool perf_wait(void *state, int fd, int timeout_ms)
@@ -152,6 +157,8 @@ static bool make_event(perf_engine *perf, const queued_record *queued, event *ma
     }
     if (made->kind == EVENT_LOST) {
         progress->told_losses += made->lost;
+    } else if (made->kind == EVENT_COUNT) {
+        made->count.core = perf_counters_core(&perf->counters, made->count.counter, cpu->number);
     }
     return true;
 }
@@ -185,11 +192,8 @@ static uint64_t perf_untold_losses(void *state)
     uint64_t untold = 0;
     for (size_t i = 0; i < perf->setup.cpus.count; i++) {
         const ring_progress *progress = &perf->progress[i];
-        struct {
-            uint64_t value;
-            uint64_t lost;
-        } reading = {0};
-        if (read(perf->setup.cpus.items[i].fd, &reading, sizeof reading) == sizeof reading) {
+        perf_reading reading;
+        if (perf_read(perf->setup.cpus.items[i].fd, &reading) && reading.has_lost) {
             /* Those told include the losses of counted events, which this reading does not. */
             untold +=
                 reading.lost > progress->told_losses ? reading.lost - progress->told_losses : 0;
@@ -206,6 +210,7 @@ const engine PERF_ENGINE = {
     .open = perf_open,
     .samples_kernel = perf_samples_kernel,
     .add_counter = perf_add_counter,
+    .read_coverage = perf_read_coverage,
     .wait = perf_wait,
     .drain = perf_drain,
     .untold_losses = perf_untold_losses,

@@ -1,6 +1,7 @@
 #include "collect/engines/perf_records.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "collect/engines/perf_registers.h"
@@ -27,6 +28,7 @@ static struct perf_event_attr common_attributes(void)
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
         .sample_type = COMMON_FIELDS,
+        .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = 1,
         .enable_on_exec = 1,
         .inherit = 1,
@@ -43,7 +45,7 @@ struct perf_event_attr perf_clock_attributes(const engine_options *options)
     clock.type = PERF_TYPE_SOFTWARE;
     clock.config = PERF_COUNT_SW_CPU_CLOCK;
     clock.sample_period = options->period_ns;
-    clock.read_format = READ_FORMAT_LOST;
+    clock.read_format |= READ_FORMAT_LOST;
     clock.mmap = clock.mmap2 = clock.build_id = 1;
     clock.comm = clock.comm_exec = clock.task = clock.context_switch = 1;
     clock.watermark = 1;
@@ -77,10 +79,17 @@ struct perf_event_attr perf_counter_attributes(void)
     return counter;
 }
 
+void perf_ask_vector_length(struct perf_event_attr *counter)
+{
+    enum { ARM64_VG = 46 }; /* PERF_REG_ARM64_VG, which older headers lack */
+    counter->sample_type |= PERF_SAMPLE_REGS_USER;
+    counter->sample_regs_user = UINT64_C(1) << ARM64_VG;
+}
+
 bool perf_drop_feature(struct perf_event_attr *attributes)
 {
     if (attributes->read_format & READ_FORMAT_LOST) { /* Linux 6.0 */
-        attributes->read_format = 0;
+        attributes->read_format &= ~(uint64_t)READ_FORMAT_LOST;
         return true;
     }
     if (attributes->build_id) { /* Linux 5.12 */
@@ -96,6 +105,14 @@ size_t perf_sample_size(const struct perf_event_attr *attributes, uint32_t copy_
     size_t words = 2 + (size_t)__builtin_popcountll(attributes->sample_type) + chain +
                    (size_t)__builtin_popcountll(attributes->sample_regs_user);
     return WORD * words + copy_size;
+}
+
+bool perf_read(int fd, perf_reading *reading)
+{
+    uint64_t words[3] = {0}; /* the count comes first */
+    ssize_t size = read(fd, words, sizeof words);
+    *reading = (perf_reading){words[1], words[2], size == sizeof words};
+    return size >= (ssize_t)2 * WORD;
 }
 
 /* A sample has its time in its fourth word, and every other record in its last but one. */
@@ -157,7 +174,10 @@ static bool read_sample(perf_decoder *decoder, uint16_t misc, byte_reader *body,
     uint32_t counter = index_map_get(decoder->counter_by_id, bytes_read_fixed(body, WORD), 0);
     if (counter != NO_INDEX) {
         decoded->kind = EVENT_COUNT;
-        decoded->count = (count_event){counter, bytes_read_fixed(body, WORD), address};
+        decoded->count = (count_event){counter, bytes_read_fixed(body, WORD), .address = address};
+        if (body->left && bytes_read_fixed(body, WORD) == PERF_SAMPLE_REGS_ABI_64) {
+            decoded->count.sve_bits = (uint32_t)bytes_read_fixed(body, WORD) * 64;
+        }
         return true;
     }
     decoded->kind = EVENT_SAMPLE;

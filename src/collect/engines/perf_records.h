@@ -12,6 +12,9 @@ struct perf_event_attr perf_clock_attributes(const engine_options *options);
 /* What all counted events have in common. */
 struct perf_event_attr perf_counter_attributes(void);
 
+/* Makes each record of a hardware event tell its thread's SVE length. The clock's cannot. */
+void perf_ask_vector_length(struct perf_event_attr *counter);
+
 /* Gives up the newest feature that an older kernel may lack. False when none is left. */
 bool perf_drop_feature(struct perf_event_attr *attributes);
 
@@ -20,6 +23,15 @@ uint32_t perf_copy_size(const engine_options *options, size_t ring_size);
 
 /* The most that a sample of the clock takes in a ring. */
 size_t perf_sample_size(const struct perf_event_attr *attributes, uint32_t copy_size);
+
+/* An event's totals over all threads, past and present. */
+typedef struct {
+    uint64_t running_ns; /* on its CPU, and with a counter if it needs one */
+    uint64_t lost;
+    bool has_lost;
+} perf_reading;
+
+bool perf_read(int fd, perf_reading *reading);
 
 uint64_t perf_record_time(const perf_ring *ring, uint64_t position);
 

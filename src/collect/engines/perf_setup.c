@@ -98,10 +98,11 @@ static ring_sizes plan_rings(const engine_options *options, const struct perf_ev
     return sizes;
 }
 
-int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu)
+int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu, int leader)
 {
     for (;;) {
-        int fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        int fd =
+            (int)syscall(SYS_perf_event_open, attributes, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
         if (fd < 0 && (errno == EACCES || errno == EPERM) && !attributes->exclude_kernel) {
             attributes->exclude_kernel = 1;
         } else if (fd >= 0 || errno != EINVAL || !perf_drop_feature(attributes)) {
@@ -144,7 +145,7 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
         size_t size = is_inside ? sizes.inside : sizes.outside;
         setup->attributes.wakeup_watermark = (uint32_t)(size / WAKE_DIVISOR);
         uint32_t copy_size = setup->attributes.sample_stack_user = perf_copy_size(options, size);
-        int fd = perf_setup_open_event(&setup->attributes, options->program, (uint32_t)number);
+        int fd = perf_setup_open_event(&setup->attributes, options->program, (uint32_t)number, -1);
         if (fd < 0 && errno == ENODEV && !is_inside) {
             continue; /* it has gone offline */
         }

@@ -24,7 +24,8 @@ void perf_setup_close(perf_setup *setup);
 /* The locked memory that a recorder at the default rate takes where it can. */
 uint64_t perf_setup_wanted_bytes(size_t online_cpus, size_t allowed_cpus);
 
-/* perf_event_open(), which drops from `attributes` what the kernel lacks or forbids. */
-int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu);
+/* perf_event_open(), which drops from `attributes` what the kernel lacks or forbids. `leader` is
+ * the event whose group it joins, or -1. */
+int perf_setup_open_event(struct perf_event_attr *attributes, pid_t pid, uint32_t cpu, int leader);
 
 #endif

@@ -1,6 +1,6 @@
 /* A frame record is two words: the caller's frame pointer and the return address. The kernel's
  * chain has the return addresses but not the pointers, so each record beyond the copy is given a
- * stand-in address, where the rules find it if, and only if, they go by the frame pointer. */
+ * stand-in address, where the rules find it if, and only if, the frame keeps a frame pointer. */
 #include "collect/stacks/exact_stack.h"
 
 #include <string.h>
@@ -154,6 +154,14 @@ static unwind_outcome step_by_rule(stack_walk *walk, code_place site, unwind_fra
         outcome = code_map_step(walk->code, site, &memory, frame, details);
         walk->memory.realigned_record = 0;
     }
+    /* aarch64 rules go by the stack pointer even then, and so look for the record where it lies. */
+    size_t index = 0;
+    if (outcome == UNWIND_NO_MEMORY && details->keeps_record && details->return_slot &&
+        walk->memory.uses_chain && find_record(&walk->memory, frame_pointer_of(frame), &index)) {
+        walk->memory.first_record = details->return_slot - WORD;
+        walk->memory.first_index = index;
+        outcome = code_map_step(walk->code, site, &memory, frame, details);
+    }
     return outcome;
 }
 
@@ -214,7 +222,7 @@ static truncation end_of_chain(const stack_walk *walk, const exact_stack *stack)
 }
 
 void exact_stack_walk(exact_stack *stack, const code_map *code, call_paths *paths,
-                      const sample_event *sample, stacks_mode mode)
+                      const sample_event *sample, stacks_mode mode, uint32_t sve_bits)
 {
     stack->frames.count = 0;
     ARRAY_PUSH(&stack->frames, (exact_frame){code_map_find(code, sample->frame->pc), 0});
@@ -224,6 +232,9 @@ void exact_stack_walk(exact_stack *stack, const code_map *code, call_paths *path
     }
     stack_walk walk = {code, paths, mode, {.sample = sample}};
     stack->top = *sample->frame;
+    if (sve_bits) {
+        stack->top.vector_granules = (uint8_t)(sve_bits / 64);
+    }
     stack->end = add_callers(&walk, stack);
     if (stack->end == TRUNCATED_BEYOND_COPY) {
         stack->copied_count = stack->frames.count;

@@ -24,8 +24,9 @@ typedef struct {
     bool has_spent_chain; /* the kernel's chain has a limited length */
 } exact_stack;
 
-/* Replaces the content of `stack`. */
+/* Replaces the content of `stack`. `sve_bits` is the thread's own vector length, or 0 for the
+ * sample's. */
 void exact_stack_walk(exact_stack *stack, const code_map *code, call_paths *paths,
-                      const sample_event *sample, stacks_mode mode);
+                      const sample_event *sample, stacks_mode mode, uint32_t sve_bits);
 
 #endif

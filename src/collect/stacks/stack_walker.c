@@ -118,7 +118,8 @@ void stack_walker_add_sample(stack_walker *walker, live_thread *thread, const ev
     stack_owner owner = {
         {walker->writer.modules, &process->space}, process->number, thread->number};
     exact_stack *exact = &walker->exact;
-    exact_stack_walk(exact, &owner.code, &walker->paths, &sampled->sample, walker->mode);
+    exact_stack_walk(exact, &owner.code, &walker->paths, &sampled->sample, walker->mode,
+                     thread->sve_bits);
     if (exact->end == TRUNCATED_BEYOND_COPY && process->is_unreadable) {
         exact->end = TRUNCATED_NO_ACCESS;
     }

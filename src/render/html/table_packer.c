@@ -8,9 +8,9 @@
 #include "render/text_table.h"
 
 static const char *const STYLE_NAMES[] = {
-    [STYLE_LABEL] = "label",     [STYLE_NAME] = "name",      [STYLE_FUNCTION] = "function",
-    [STYLE_BRANCH] = "function", [STYLE_CODE] = "code",      [STYLE_COUNT] = "count",
-    [STYLE_SECONDS] = "seconds", [STYLE_PERCENT] = "percent"};
+    [STYLE_LABEL] = "label",     [STYLE_NAME] = "name",       [STYLE_FUNCTION] = "function",
+    [STYLE_BRANCH] = "function", [STYLE_CODE] = "code",       [STYLE_COUNT] = "count",
+    [STYLE_SECONDS] = "seconds", [STYLE_PERCENT] = "percent", [STYLE_RATIO] = "count"};
 
 /* A table of data, which no person reads as such, needs more digits to be drawn to scale. */
 enum { DATA_DECIMALS = 5 };
