@@ -220,8 +220,8 @@ static char *translate_choice(const char *pairs, const char *value, error *err)
         }
     }
     size_t index = 0;
-    char *native =
-        options_choose(value, &theirs, &index, err) ? text_copy(ours.items[index]) : NULL;
+    bool is_known = options_choose(value, &theirs, &index, err) && index < ours.count;
+    char *native = is_known ? text_copy(ours.items[index]) : NULL;
     text_list_free(&ours);
     text_list_free(&theirs);
     return native;
