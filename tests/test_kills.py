@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import progress
-from harness import Experiment, tool, wait_until
+from harness import Experiment, is_sanitized, tool, wait_until
 from streams import chunk_ends, chunks, only_stream, samples_in
 
 RATE = 1000
@@ -157,6 +157,8 @@ class KnownStream:
 
 
 def test_reports_of_a_stream_cut_at_and_before_the_end_of_each_chunk(built):
+    if is_sanitized():
+        pytest.skip("too long under the sanitizers, which see every offset in the next test")
     stream = KnownStream(built)
     path = stream.experiment.path
     for size in sorted({end - short for end in stream.samples_until for short in (0, 1)}):
