@@ -4,7 +4,7 @@
  * Recorded under qemu, with 256-bit SVE and 8 cycles for each instruction, by:
  * loopscope record --rate 1000 --event cycles,instructions,ref-cycles -- ./app */
 enum { LENGTH = 4096 };
-
+/* NOLINTBEGIN(clang-diagnostic-unknown-attributes) */
 static float x[LENGTH], y[LENGTH];
 
 /* 20,000,000 instructions. */
@@ -37,3 +37,4 @@ _Noreturn void begin(void)
     __asm__ volatile("mov x0, 0; mov x8, 94; svc 0");
     __builtin_unreachable();
 }
+/* NOLINTEND(clang-diagnostic-unknown-attributes) */
