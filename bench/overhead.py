@@ -69,7 +69,8 @@ def run() -> bool:
             continue
         rounds = [one_round(layout) for _ in range(ROUNDS)]
         for engine in ENGINES:
-            gaps, recorder = map(statistics.median, zip(*(costs[engine] for costs in rounds)))
+            gaps = statistics.median(costs[engine][0] for costs in rounds)
+            recorder = statistics.median(costs[engine][1] for costs in rounds)
             total = gaps + (recorder if layout.cores > layout.threads else 0)
             passed &= total <= LIMIT_PCT
             print(f"{layout.name:28}{engine:8}{gaps:7.2f}%{recorder:9.2f}%{total:9.2f}%"

@@ -9,6 +9,7 @@ import pytest
 
 from guest import RIG, SHIFT, Guest, cross_build
 from harness import assert_time, line_of, only, only_in_the_plain_pass
+from test_engines import waits_of
 from test_stacks import CUT, Stacks, assert_first_and_second
 
 SIGNED = "-mbranch-protection=standard"
@@ -175,6 +176,32 @@ def test_the_ptrace_engine(guest):
     stacks.assert_callers("outer", "inner", "leaf")
     for caller in ("main", "in_thread"):
         assert_time(stacks.under(caller, "outer"), stacks.own[caller], 250)
+
+
+def test_the_ptrace_engine_mends_calls(guest):
+    program = guest.build("engines/sleeps.c")
+    traced = {"flags": ["--engine", "ptrace"]}
+    guest.as_root("ip link set lo up")
+    for case in (["often", 200], ["long"]):
+        waits = waits_of(guest.record(program, *case, **traced).result.stdout)
+        assert len(waits) == 10
+        for name, (wrong, _, overdue) in waits.items():
+            assert wrong == 0 and overdue < 0.5, name
+    assert guest.record(program, "transfers", 1, **traced).result.stdout == "transfers 0 0 0\n"
+
+
+def test_the_kernels_settings_choose_the_engine(guest):
+    def setting(name, value, usual):
+        return guest.setting(*(f"echo {n} >/proc/sys/kernel/{name}" for n in (value, usual)))
+    program = guest.build("record/spinners.c")
+    with setting("perf_event_paranoid", 3, 2):
+        with setting("yama/ptrace_scope", 1, 0):
+            experiment = guest.record("sh", "-c", f"{program} first 0.1; true", rate=250)
+        with setting("yama/ptrace_scope", 2, 0):
+            refusal = guest.run("loopscope", "record", "--", "true", status=125).stderr
+    assert "perf_event_paranoid is 3, so the ptrace engine" in experiment.result.stderr
+    assert_time(only(experiment.rows("functions"), function="main")["total_s"], 0.1, 250)
+    assert "perf_event_paranoid is 3" in refusal and "ptrace_scope is 2" in refusal
 
 
 def test_signal_frames_and_odd_calls(guest):
