@@ -16,6 +16,7 @@ from timing import program
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "--mca", "oob_tcp_if_include", "lo",
           "--mca", "btl", "self,vader", "-n", "2"]
+LAMMPS = ["lmp", "-in", "in.melt", "-log", "none"]
 RECORD = ["./loopscope", "record", "--replace", "-o", "exp", "--"]
 PERF_RECORD = ["perf", "record", "--no-bpf-event", "-o", "perf.data"]
 
@@ -48,11 +49,16 @@ def start_and_stop() -> Result:
     return Result("Time added to `true`", ours - bare, perf - bare, max(0.010, (perf - bare) / 10))
 
 
-def lammps_table() -> Result:
+def record_lammps(loopscope: str) -> None:
+    """Into exp."""
     Path("in.melt").write_text(re.sub(r"(?m)^run\s+\d+", "run 5000", MELT.read_text()))
-    lammps = ["lmp", "-in", "in.melt", "-log", "none"]
-    seconds_of([*MPIRUN, *RECORD, *lammps])
-    seconds_of([*PERF_RECORD, "-e", "cpu-clock", "-F", "250", "--", *MPIRUN, *lammps])
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    seconds_of([*MPIRUN, *as_root, loopscope, *RECORD[1:], *LAMMPS])
+
+
+def lammps_table() -> Result:
+    record_lammps("./loopscope")
+    seconds_of([*PERF_RECORD, "-e", "cpu-clock", "-F", "250", "--", *MPIRUN, *LAMMPS])
     ours, perf = medians([["./loopscope", "report", "exp", "--view", "loops"],
                           ["perf", "report", "--stdio", "-i", "perf.data"]], rounds=9)
     return Result("LAMMPS loop table (perf: functions)", ours, perf, 1.0)

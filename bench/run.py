@@ -7,12 +7,16 @@ import multiprocessing
 import os
 import sys
 import tempfile
+from pathlib import Path
 
 # Each is a module here; timing.py says what it provides.
-SUITES = ("profiler", "overhead", "limits", "kmeans", "haccmk", "spmv", "model", "studies")
+SUITES = ("profiler", "overhead", "reporting", "page", "limits", "kmeans", "haccmk", "spmv",
+          "model", "studies")
 
 
 def enter(suite: str, directory: str) -> None:
+    # The tests' own reader and writer of streams, and their browser.
+    sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
     module = importlib.import_module(suite)
     os.chdir(directory)
     sys.exit(0 if module.run() else 1)

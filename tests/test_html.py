@@ -146,10 +146,10 @@ def test_the_balance_map_shows_the_thread_with_more_work(page, browser):
 def test_the_timeline_shows_each_phase_in_its_place(work, browser):
     work.build("gcc -O2 -g phases.c -o phases -lm", "html/phases.c")
     browser.open(write_page(work, "report", work.record("./phases").path), "timeline")
-    (width,) = widths(browser, "canvas")
+    (width,) = widths(browser, "canvas:visible")
     tips = []
     for place in (0.2, 0.53, 0.85):
-        browser.do("hover", "canvas", width * place, 40)
+        browser.do("hover", "canvas:visible", width * place, 40)
         tips.append(text_of(browser, "#tip"))
     assert "application" in tips[0] and "math" not in tips[0]
     assert "off the CPU" in tips[1]

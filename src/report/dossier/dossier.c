@@ -19,8 +19,8 @@ static const struct {
     bool is_essential; /* it has every level, even beyond those numbers */
     bool is_data;
 } PLANS[] = {
-    {"loops", &LOOPS_VIEW, {2000, 4000, 16384, 40960}, .is_essential = true},
-    {"functions", &FUNCTIONS_VIEW, {2000, 4000, 16384, 40960}, .is_essential = true},
+    {"loops", &LOOPS_VIEW, {2000, 4000, 16384, 32768}, .is_essential = true},
+    {"functions", &FUNCTIONS_VIEW, {2000, 4000, 16384, 32768}, .is_essential = true},
     {"lines", &LINES_VIEW, {1000, 1000, 1000, 1000}, .is_essential = false},
     {"categories", &CATEGORIES_VIEW, {1000, 1000, 4096, 1000}, .is_essential = false},
     {"mpi", &MPI_VIEW, {1000, 1000, 4096, 1000}, .is_essential = false},
