@@ -4,6 +4,7 @@
 #define LOOPSCOPE_BASE_ALLOWANCE_H
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #include "base/index_map.h"
 
@@ -20,6 +21,7 @@ typedef struct {
 
 /* A file counts once, whatever the number of its names. */
 void allowance_add_file(allowance *room, int fd);
+void allowance_add_status(allowance *room, const struct stat *status);
 
 /* False, with nothing spent, when that is more than is left. */
 bool allowance_spend(allowance *room, uint64_t bytes);

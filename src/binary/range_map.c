@@ -1,5 +1,8 @@
 #include "binary/range_map.h"
 
+#include <limits.h>
+#include <string.h>
+
 #include "base/memory.h"
 
 static elf_address address_of_item(const void *items, size_t item_size, size_t index)
@@ -12,13 +15,50 @@ static int compare_addresses(const void *a, const void *b)
     return COMPARE(*(const elf_address *)a, *(const elf_address *)b);
 }
 
+/* A byte at a time from the lowest, and only by the bytes in which the addresses differ. */
+static void sort_by_bytes(char *items, size_t count, size_t item_size, elf_address varying)
+{
+    char *spare = memory_new(count, item_size);
+    char *from = items;
+    char *to = spare;
+    for (unsigned shift = 0; shift < CHAR_BIT * sizeof varying; shift += CHAR_BIT) {
+        if (!(uint8_t)(varying >> shift)) {
+            continue;
+        }
+        size_t next[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++) {
+            next[(uint8_t)(address_of_item(from, item_size, i) >> shift) + 1]++;
+        }
+        for (size_t digit = 0; digit < UINT8_MAX; digit++) {
+            next[digit + 1] += next[digit];
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t place = next[(uint8_t)(address_of_item(from, item_size, i) >> shift)]++;
+            memcpy(to + place * item_size, from + i * item_size, item_size);
+        }
+        to = from;
+        from = from == items ? spare : items;
+    }
+    if (from != items) {
+        memcpy(items, from, count * item_size);
+    }
+    free(spare);
+}
+
 void addresses_sort(void *items, size_t count, size_t item_size)
 {
+    enum { LEAST_FOR_RADIX = 100 };
+    bool is_sorted = true;
+    elf_address varying = 0;
     for (size_t i = 1; i < count; i++) {
-        if (address_of_item(items, item_size, i - 1) > address_of_item(items, item_size, i)) {
-            array_sort(items, count, item_size, compare_addresses);
-            return;
-        }
+        elf_address before = address_of_item(items, item_size, i - 1);
+        is_sorted &= before <= address_of_item(items, item_size, i);
+        varying |= before ^ address_of_item(items, item_size, i);
+    }
+    if (!is_sorted && count >= LEAST_FOR_RADIX) {
+        sort_by_bytes(items, count, item_size, varying);
+    } else if (!is_sorted) {
+        array_sort(items, count, item_size, compare_addresses);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/index_map.h"
 #include "base/memory.h"
+#include "binary/range_map.h"
 
 enum { MAX_SLOT_DISTANCE = 16 }; /* instructions between the steps of a call through a slot */
 
@@ -72,11 +73,6 @@ static void decode_from(decoder *state, elf_address start)
     }
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-    return COMPARE(((const instruction *)a)->address, ((const instruction *)b)->address);
-}
-
 static void decode_all(decoder *state, const binary *module)
 {
     const binary_function *function = state->function;
@@ -98,7 +94,7 @@ static void decode_all(decoder *state, const binary *module)
             }
         }
     }
-    ARRAY_SORT(&state->found, compare_addresses);
+    ADDRESSES_SORT(&state->found);
     for (size_t i = 0; i < function->range_count; i++) {
         free(state->stretches[i].taken);
     }

@@ -1,9 +1,11 @@
-/* Reads the streams one at a time, turning each one's own numbers into the profile's. */
+/* Turns each stream's own numbers into the profile's, one stream at a time, while other threads
+ * read and unpack the next ones. */
 
 #include <ctype.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "machine/host.h"
 #include "profile/counting.h"
 #include "profile/limits.h"
@@ -38,6 +40,8 @@ typedef struct {
 typedef struct {
     profile *loaded;
     const profile_options *options;
+    const text_list *paths;
+    error *failure;
     stack_merger *stacks;
     uint64_t recorded_until_ns;
     stream_state stream;
@@ -214,10 +218,12 @@ static void add_samples(merger *self, uint64_t thread_number, uint32_t frame, ui
     profile_thread *thread =
         &self->loaded->threads.items[self->stream.first_thread + thread_number];
     index_map *known = &self->stream.samples_by_thread_and_frame;
-    uint32_t index = index_map_get(known, thread_number, frame);
-    if (index == NO_INDEX || thread->samples.items[index].count > UINT32_MAX - count) {
-        index = (uint32_t)thread->samples.count;
-        index_map_put(known, thread_number, frame, index);
+    uint32_t fresh = (uint32_t)thread->samples.count;
+    uint32_t index = index_map_intern(known, thread_number, frame, fresh);
+    if (index != fresh && thread->samples.items[index].count > UINT32_MAX - count) {
+        index_map_put(known, thread_number, frame, index = fresh);
+    }
+    if (index == fresh) {
         ARRAY_PUSH(&thread->samples, (profile_samples){frame, 0});
     }
     thread->samples.items[index].count += count;
@@ -416,14 +422,14 @@ static void finish_thread(merger *self, profile_thread *thread)
     thread->end_ns = clamp(thread->end_ns, thread->start_ns, to_ns);
 }
 
-static bool merge_stream(merger *self, const char *path, error *err)
+static bool merge_stream(merger *self, const char *path, const stream_ahead *ahead, error *err)
 {
     profile *loaded = self->loaded;
     self->stream = (stream_state){.path = path,
                                   .first_process = loaded->processes.count,
                                   .first_thread = loaded->threads.count};
     stack_merger_start_stream(self->stacks);
-    stream_outcome outcome = stream_read_within(path, &self->room, merge_record, self, err);
+    stream_outcome outcome = stream_read_within(path, ahead, &self->room, merge_record, self, err);
     if (outcome == STREAM_DAMAGED) {
         loaded->is_complete = false;
         profile_warn(loaded, "damaged-stream",
@@ -444,6 +450,25 @@ static bool merge_stream(merger *self, const char *path, error *err)
         return error_set(err, "%s is beyond the limit of %s", path, self->excess.message);
     }
     return outcome != STREAM_REFUSED;
+}
+
+static void *read_ahead(void *context, size_t index)
+{
+    return stream_read_ahead(((const merger *)context)->paths->items[index]);
+}
+
+static void discard(void *ahead)
+{
+    stream_ahead_free(ahead);
+}
+
+static bool merge_next(void *context, size_t index, void *ahead)
+{
+    merger *self = context;
+    progress_show(&self->loaded->meter, "reading streams", index, self->paths->count);
+    bool is_read = merge_stream(self, self->paths->items[index], ahead, self->failure);
+    stream_ahead_free(ahead);
+    return is_read;
 }
 
 static bool explain_emptiness(const merger *self, error *err)
@@ -471,12 +496,10 @@ static bool explain_emptiness(const merger *self, error *err)
 bool profile_merge_streams(profile *loaded, const text_list *paths, const profile_options *options,
                            error *err)
 {
-    merger self = {.loaded = loaded, .options = options, .stacks = stack_merger_new(loaded)};
+    merger self = {loaded, options, paths, err, .stacks = stack_merger_new(loaded)};
     loaded->is_complete = true;
-    bool is_read = true;
-    for (size_t i = 0; is_read && i < paths->count; i++) {
-        is_read = merge_stream(&self, paths->items[i], err);
-    }
+    bool is_read =
+        parallel_pipeline(paths->count, &(parallel_stages){read_ahead, merge_next, discard}, &self);
     stack_merger_free(self.stacks);
     allowance_free(&self.room);
     error_clear(&self.excess);

@@ -23,6 +23,9 @@ void profile_open_modules(profile *loaded, const profile_options *options);
 /* Tells each module where its sources may be, and how far to trust them. */
 void profile_locate_sources(profile *loaded, const profile_options *options);
 
+/* Does most of the next step's work beforehand, in parallel. */
+void profile_prepare_modules(profile *loaded);
+
 /* Fills functions and loops, and points each site at its own. */
 void profile_resolve_sites(profile *loaded);
 

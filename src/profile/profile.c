@@ -23,6 +23,7 @@ profile *profile_load(const profile_options *options, error *err)
 {
     profile *loaded = memory_new(1, sizeof *loaded);
     loaded->directory = text_pool_add(&loaded->texts, options->directory);
+    progress_start(&loaded->meter);
     text_list paths = {0};
     bool is_read = experiment_list_streams(options->directory, &paths, err);
     ARRAY_SORT(&paths, compare_stream_names);
@@ -39,6 +40,7 @@ profile *profile_load(const profile_options *options, error *err)
     profile_choose_vector_lengths(loaded);
     profile_open_modules(loaded, options);
     profile_locate_sources(loaded, options);
+    profile_prepare_modules(loaded);
     profile_resolve_sites(loaded);
     if (!limits_admit_tree(loaded, err)) {
         profile_free(loaded);
@@ -46,6 +48,7 @@ profile *profile_load(const profile_options *options, error *err)
     }
     profile_review_modules(loaded);
     profile_review_sources(loaded);
+    progress_clear(&loaded->meter);
     return loaded;
 }
 
@@ -54,6 +57,7 @@ void profile_free(profile *loaded)
     if (!loaded) {
         return;
     }
+    progress_clear(&loaded->meter);
     for (size_t i = 0; i < loaded->threads.count; i++) {
         ARRAY_FREE(&loaded->threads.items[i].samples);
         ARRAY_FREE(&loaded->threads.items[i].counts);

@@ -5,6 +5,7 @@
 #define LOOPSCOPE_PROFILE_PROFILE_H
 
 #include "base/number_set.h"
+#include "base/progress.h"
 #include "base/text_pool.h"
 #include "flow/function_loops.h"
 #include "machine/cpu.h"
@@ -169,6 +170,7 @@ typedef struct {
     ARRAY(profile_frame) frames;
     ARRAY(profile_warning) warnings;
     text_pool texts;
+    progress meter; /* started with the loading */
 } profile;
 
 typedef struct {

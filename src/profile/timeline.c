@@ -86,7 +86,7 @@ float *timeline_read(const profile *loaded, const frame_class *classes, const ti
         timeline_reader self = {loaded,  classes,   shape,
                                 seconds, lacking_s, .recorder = &loaded->recorders.items[i]};
         error ignored = {0}; /* the profile has warned of it */
-        stream_read_within(self.recorder->path, &room, read_record, &self, &ignored);
+        stream_read_within(self.recorder->path, NULL, &room, read_record, &self, &ignored);
         error_clear(&ignored);
     }
     allowance_free(&room);

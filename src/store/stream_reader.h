@@ -17,8 +17,16 @@ typedef bool record_handler(void *context, const record *next);
 
 stream_outcome stream_read(const char *path, record_handler *handle, void *context, error *err);
 
-/* Likewise, with an allowance that it shares with other streams. */
-stream_outcome stream_read_within(const char *path, allowance *room, record_handler *handle,
-                                  void *context, error *err);
+/* A short, sound stream in memory, checked and unpacked. */
+typedef struct stream_ahead stream_ahead;
+
+/* May run on any thread. NULL if the stream is long, or if anything is wrong with it. */
+stream_ahead *stream_read_ahead(const char *path);
+void stream_ahead_free(stream_ahead *ahead);
+
+/* As stream_read(), with an allowance that it shares with other streams. With no `ahead`, it reads
+ * the file. */
+stream_outcome stream_read_within(const char *path, const stream_ahead *ahead, allowance *room,
+                                  record_handler *handle, void *context, error *err);
 
 #endif

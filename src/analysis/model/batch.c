@@ -1,18 +1,16 @@
 #include "analysis/model/batch.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "analysis/model/tools.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 
 enum {
     /* Of one process: well above what it takes to start, and little enough to lose. */
     LEAST_COST_US = 60000,
     MOST_COST_US = 200000,
-    MOST_WORKERS = 8,
     /* Enough to isolate a few bad questions, and soon spent on a tool that always fails. */
     FAILURE_LIMIT = 48,
 };
@@ -30,7 +28,6 @@ typedef struct {
     uint64_t deadline_ns;
     size_t workers;
     ARRAY(task) tasks;
-    atomic_size_t next_task;
     atomic_size_t failures;
 } schedule;
 
@@ -55,14 +52,6 @@ void batch_free(batch *self)
     ARRAY_FREE(&self->items);
     text_pool_free(&self->questions);
     index_map_free(&self->by_question);
-}
-
-static size_t count_workers(void)
-{
-    cpu_set_t allowed;
-    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    return is_known && CPU_COUNT(&allowed) < MOST_WORKERS ? (size_t)CPU_COUNT(&allowed)
-                                                          : MOST_WORKERS;
 }
 
 static size_t cost_of_one_process(const schedule *self)
@@ -153,35 +142,18 @@ static void run_items(schedule *self, task *whole, const uint32_t *items, size_t
     }
 }
 
-static void *work_through(void *context)
+static void run_task(void *context, size_t index)
 {
     schedule *self = context;
-    for (size_t i = self->next_task++; i < self->tasks.count; i = self->next_task++) {
-        task *next = &self->tasks.items[i];
-        run_items(self, next, next->items.items, next->items.count);
-    }
-    return NULL;
-}
-
-static void run_tasks(schedule *self)
-{
-    pthread_t helpers[MOST_WORKERS - 1];
-    size_t started = 0;
-    while (started + 1 < self->workers && started + 1 < self->tasks.count &&
-           pthread_create(&helpers[started], NULL, work_through, self) == 0) {
-        started++;
-    }
-    work_through(self);
-    while (started > 0) {
-        pthread_join(helpers[--started], NULL);
-    }
+    task *next = &self->tasks.items[index];
+    run_items(self, next, next->items.items, next->items.count);
 }
 
 bool batch_run(batch *self, uint64_t deadline_ns, error *err)
 {
-    schedule all = {.work = self, .deadline_ns = deadline_ns, .workers = count_workers()};
+    schedule all = {.work = self, .deadline_ns = deadline_ns, .workers = parallel_workers()};
     plan(&all);
-    run_tasks(&all);
+    parallel_for(all.tasks.count, run_task, &all);
     bool is_good = self->items.count == 0;
     for (size_t i = 0; i < self->items.count; i++) {
         is_good |= self->items.items[i].is_settled;

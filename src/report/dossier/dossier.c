@@ -1,5 +1,6 @@
 #include "report/dossier/dossier.h"
 
+#include "base/memory.h"
 #include "report/dossier/charts.h"
 #include "report/explain/explanation.h"
 #include "report/machine_page.h"
@@ -110,13 +111,15 @@ dossier dossier_make(const report *made, const summary *verdict)
 {
     dossier file = {.machine = machine_page(made)};
     add_groups(&file, made);
-    for (size_t i = 0; i < sizeof PLANS / sizeof *PLANS; i++) {
+    for (size_t i = 0; i < COUNT_OF(PLANS); i++) {
+        progress_show(&made->warned->meter, "making tables", i, COUNT_OF(PLANS));
         add_view(&file, made, i);
     }
     loop_keys keys = {0};
     add_loops(&file, made, verdict, &keys);
     file.charts = charts_make(made, &keys);
     ARRAY_FREE(&keys);
+    progress_clear(&made->warned->meter);
     return file;
 }
 

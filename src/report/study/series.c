@@ -247,7 +247,10 @@ series *series_read(const text_list *experiments, const series_options *options,
     runs->run_count = experiments->count;
     runs->runs = memory_new(runs->run_count, sizeof *runs->runs);
     report_options wishes = {.categories = *options->categories};
+    progress meter;
+    progress_start(&meter);
     for (size_t i = 0; runs && i < experiments->count; i++) {
+        progress_show(&meter, "reading runs", i, experiments->count);
         profile *loaded =
             profile_load(&(profile_options){experiments->items[i], options->debug_roots,
                                             options->source_moves, .from_ns = 0},
@@ -268,6 +271,7 @@ series *series_read(const text_list *experiments, const series_options *options,
         report_free(made);
         profile_free(loaded);
     }
+    progress_clear(&meter);
     return runs;
 }
 
