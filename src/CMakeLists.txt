@@ -33,7 +33,7 @@ endfunction()
 add_module(base PkgConfig::XXHASH Threads::Threads m)
 add_module(store ls_base PkgConfig::ZSTD PkgConfig::JANSSON)
 add_module(isa ls_base Zydis::Zydis)
-add_module(binary ls_isa PkgConfig::ELFUTILS iberty)
+add_module(binary ls_isa PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::ZSTD iberty)
 add_module(machine ls_store)
 add_module(unwind ls_binary)
 add_module(flow ls_store ls_binary)
@@ -58,6 +58,13 @@ add_custom_command(
   DEPENDS ${assets} ${html}/embed.cmake
   VERBATIM)
 target_sources(ls_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/html_assets.c)
+
+# Optional: it unpacks debug sections sooner than zlib does.
+pkg_check_modules(DEFLATE QUIET IMPORTED_TARGET libdeflate)
+if(DEFLATE_FOUND)
+  target_compile_definitions(ls_binary PRIVATE HAVE_LIBDEFLATE)
+  target_link_libraries(ls_binary PUBLIC PkgConfig::DEFLATE)
+endif()
 
 # Optional, and loaded only when --event needs it.
 find_path(PFM_INCLUDE perfmon/pfmlib_perf_event.h)

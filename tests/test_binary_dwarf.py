@@ -127,10 +127,13 @@ def test_missing_split_files_warn_and_keep_the_lines(work):
     assert "shares.dwp cannot be read" in warnings(path)[0]
 
 
-def test_zstd_sections_are_read_or_explained(work):
-    work.build(BUILD_SHARES + " -Wl,--compress-debug-sections=zstd", *SHARES)
-    path = work.dir / "shares"
-    assert named(functions(path), "a").line or "zstd" in warnings(path)[0]
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_sections_give_the_same_lines(work, method):
+    work.build(BUILD_SHARES, *SHARES)
+    work.build(f"objcopy --compress-debug-sections={method} shares packed")
+    assert (work.dir / "packed").read_bytes() != (work.dir / "shares").read_bytes()
+    plain, packed = (named(functions(work.dir / name), "a") for name in ("shares", "packed"))
+    assert packed.line == plain.line > 0 and not warnings(work.dir / "packed")
 
 
 @pytest.fixture(params=["sha1", "none"])

@@ -7,40 +7,17 @@
 
 #include "base/memory.h"
 #include "binary/debug_file.h"
-
-enum { COMPRESSION_ZSTD = 2, GNU_COMPRESSION_MAGIC = 0x42494c5a /* "ZLIB" */ };
+#include "binary/packed_section.h"
 
 #define EXPANDED_SIZE_LIMIT ((uint64_t)1 << 33)
 
 static const char *const needed_sections[] = {
     "info", "abbrev", "str", "line", "line_str", "ranges", "rnglists", "str_offsets", "addr"};
 
-/* The size that a section claims to unpack to, in either form of compression; or 0. */
-static uint64_t expanded_size(const elf_file *file, const elf_section *section)
-{
-    byte_reader header = section->content;
-    if (section->flags & SHF_COMPRESSED) {
-        bytes_read_span(&header, file->word_size);
-        return bytes_read_fixed(&header, file->word_size);
-    }
-    bool is_packed = text_starts_with(section->name, ".z") &&
-                     bytes_read_fixed(&header, 4) == GNU_COMPRESSION_MAGIC;
-    return is_packed ? __builtin_bswap64(bytes_read_fixed(&header, 8)) : 0;
-}
-
 static bool check_compression(const elf_file *file, const elf_section *section, const char *name,
                               allowance *room, error *err)
 {
-    byte_reader header = section->content;
-    if ((section->flags & SHF_COMPRESSED) && bytes_read_fixed(&header, 4) == COMPRESSION_ZSTD &&
-        !_ELFUTILS_PREREQ(0, 189)) {
-        return error_set(err,
-                         "%s has debug sections compressed with zstd, which this libdw cannot "
-                         "read, so it has no source lines. Link with -gz=zlib, or convert it with "
-                         "`objcopy --compress-debug-sections=zlib`.",
-                         name);
-    }
-    uint64_t size = expanded_size(file, section);
+    uint64_t size = packed_section_size(file, section);
     if (size > EXPANDED_SIZE_LIMIT) {
         return error_set(err,
                          "%s has a section %s that expands to more than 8 GiB, so it has no source "
@@ -89,7 +66,30 @@ static void hide_other_sections(Elf *elf, const bool *is_needed, size_t count)
     }
 }
 
-/* After libdw has inflated it. */
+/* Shows libdw the section as if it had never been packed. It reads the raw or the translated data,
+ * by its version. A section that this cannot unpack is left to libdw. */
+static void unpack_in_place(dwarf_file *opened, const elf_file *file, size_t index)
+{
+    const elf_section *section = &file->sections.items[index];
+    void *content = packed_section_unpack(file, section);
+    if (!content) {
+        return;
+    }
+    ARRAY_PUSH(&opened->unpacked, content);
+    Elf_Scn *handle = elf_getscn(opened->elf, index);
+    Elf_Data *raw = elf_rawdata(handle, NULL);
+    Elf_Data *translated = elf_getdata(handle, NULL);
+    GElf_Shdr header;
+    if (raw && translated && gelf_getshdr(handle, &header)) {
+        raw->d_buf = translated->d_buf = content;
+        raw->d_size = translated->d_size = header.sh_size = packed_section_size(file, section);
+        raw->d_type = translated->d_type = ELF_T_BYTE;
+        header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+        gelf_update_shdr(handle, &header);
+    }
+}
+
+/* Once it is unpacked. */
 static byte_reader section_content(Elf *elf, const elf_file *file, const char *suffix)
 {
     const elf_section *section = debug_section(file, suffix);
@@ -121,6 +121,11 @@ bool dwarf_file_open(dwarf_file *opened, const elf_file *file, const char *name,
     opened->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (opened->elf) {
         hide_other_sections(opened->elf, is_needed, file->sections.count);
+        for (size_t i = 0; i < file->sections.count; i++) {
+            if (is_needed[i]) {
+                unpack_in_place(opened, file, i);
+            }
+        }
         opened->dwarf = dwarf_begin_elf(opened->elf, DWARF_C_READ, NULL);
     }
     free(is_needed);
@@ -142,6 +147,10 @@ void dwarf_file_close(dwarf_file *opened)
 {
     dwarf_end(opened->dwarf);
     elf_end(opened->elf);
+    for (size_t i = 0; i < opened->unpacked.count; i++) {
+        free(opened->unpacked.items[i]);
+    }
+    ARRAY_FREE(&opened->unpacked);
     *opened = (dwarf_file){0};
 }
 
@@ -156,6 +165,7 @@ bool dwarf_file_admit_split(const char *path, allowance *room)
     for (size_t i = 0; is_safe && i < file->sections.count; i++) {
         const elf_section *section = &file->sections.items[i];
         is_safe = !strstr(section->name, "gnu_debugaltlink") &&
+                  (_ELFUTILS_PREREQ(0, 189) || !packed_section_is_zstd(section)) &&
                   check_compression(file, section, path, room, NULL);
     }
     elf_file_close(file);

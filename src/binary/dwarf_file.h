@@ -11,6 +11,7 @@ typedef struct {
     Elf *elf;
     Dwarf *dwarf;
     line_sections sections;
+    ARRAY(void *) unpacked;
 } dwarf_file;
 
 /* `file` must come from elf_file_open() and outlive the result. On failure, `err` gets a sentence

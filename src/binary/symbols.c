@@ -222,12 +222,21 @@ int code_symbol_compare_names(const code_symbol *a, const code_symbol *b)
     return length_a != length_b ? COMPARE(length_b, length_a) : strcmp(b->name, a->name);
 }
 
-static int compare_symbols(const void *left, const void *right)
+static int compare_aliases(const void *left, const void *right)
 {
-    const code_symbol *a = left;
-    const code_symbol *b = right;
-    return a->address != b->address ? COMPARE(a->address, b->address)
-                                    : code_symbol_compare_names(a, b);
+    return code_symbol_compare_names(left, right);
+}
+
+static void sort_symbols(symbol_table *table)
+{
+    ADDRESSES_SORT(&table->symbols);
+    code_symbol *symbols = table->symbols.items;
+    for (size_t first = 0, end = 0; first < table->symbols.count; first = end) {
+        while (end < table->symbols.count && symbols[end].address == symbols[first].address) {
+            end++;
+        }
+        array_sort(symbols + first, end - first, sizeof *symbols, compare_aliases);
+    }
 }
 
 void symbol_table_read(symbol_table *table, const elf_file *file, const elf_file *debug_file)
@@ -241,7 +250,7 @@ void symbol_table_read(symbol_table *table, const elf_file *file, const elf_file
     if (!table->has_local_functions) {
         add_symbols(table, file, raw_symbols_of_section(file, SHT_SYMTAB), SYMBOL_LIMIT);
     }
-    ARRAY_SORT(&table->symbols, compare_symbols);
+    sort_symbols(table);
 }
 
 void symbol_table_free(symbol_table *table)

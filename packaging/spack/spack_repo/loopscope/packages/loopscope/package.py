@@ -28,6 +28,7 @@ class Loopscope(CMakePackage):
     depends_on("elfutils")
     depends_on("hwloc@2.1:2")
     depends_on("jansson")
+    depends_on("libdeflate")
     depends_on("libiberty+pic")
     depends_on("libpfm4")
     depends_on("libyaml")
