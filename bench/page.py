@@ -3,7 +3,8 @@ import statistics
 from pathlib import Path
 
 from browsing import start_browser
-from profiler import record_lammps, seconds_of
+from figures import usage_of
+from profiler import record_lammps
 from synthesis import synthesise
 from timing import BUILD, program
 
@@ -17,11 +18,11 @@ PAGES = ("overview", "loops?by=thread", "functions?by=process", "flame", "timeli
 def measure(threads: int) -> bool:
     experiment, page = Path(f"threads-{threads}"), Path(f"threads-{threads}.html").resolve()
     synthesise(Path("exp"), experiment, RANKS, threads)
-    written_s = seconds_of([str(program("loopscope")), "report", str(experiment), "--format",
-                            "html", "-o", str(page)])
+    written_s = usage_of([program("loopscope"), "report", experiment, "--format", "html",
+                          "-o", page]).wall_s
     size_mb = page.stat().st_size / 1e6
     with start_browser(BUILD) as browser:
-        times = {name: statistics.median(browser.open(page, name) for _ in range(3))
+        times = {name: statistics.median(float(browser.open(page, name)) for _ in range(3))
                  for name in PAGES}
         problems = browser.do("problems")
     slowest = max(times, key=lambda name: times[name])

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 # Each is a module here; timing.py says what it provides.
-SUITES = ("profiler", "overhead", "reporting", "page", "limits", "kmeans", "haccmk", "spmv",
-          "model", "studies")
+SUITES = ("recording", "reporting", "overhead", "stacks", "page", "limits", "kmeans", "haccmk",
+          "spmv", "model", "studies")
 
 
 def enter(suite: str, directory: str) -> None:

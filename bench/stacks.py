@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from profiler import LAMMPS, MPIRUN, become_ordinary_user, write_melt
 from timing import output_of
 
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 ELK_INPUT = Path("/usr/share/doc/elk-lapw/examples/basic/Si/elk.in")
 SILICON = """\
@@ -52,7 +52,7 @@ class Completeness:
 
 
 PROGRAMS = [
-    Program("LAMMPS", ["lmp", "-in", "in.melt", "-log", "none"], 99),
+    Program("LAMMPS", LAMMPS, 99),
     Program("hpcc", ["hpcc"], 99),
     Program("Quantum ESPRESSO", ["pw.x", "-in", "silicon.in"], 95),
     Program("Elk", ["elk-lapw"], 95),
@@ -60,7 +60,7 @@ PROGRAMS = [
 
 
 def write_inputs() -> None:
-    Path("in.melt").write_text(re.sub(r"(?m)^run\s+\d+", "run 1500", MELT.read_text()))
+    write_melt(1500)
     problem = re.sub(r"(?m)^2(\s+Ps)", r"1\1", HPCC_INPUT.read_text())
     Path("hpccinf.txt").write_text(re.sub(r"(?m)^1000(\s+Ns)", r"1500\1", problem))
     Path("silicon.in").write_text(SILICON)
@@ -68,19 +68,13 @@ def write_inputs() -> None:
         re.sub(r"'[./]*species/'", "'/usr/share/elk-lapw/species/'", ELK_INPUT.read_text()))
 
 
-def measure(program: Program, rate_hz: int, launcher: list[str]) -> Completeness:
-    output_of([*ONE_THREAD, *launcher, "./loopscope", "record", "--replace", "-o", "exp",
+def measure(program: Program, rate_hz: int) -> Completeness:
+    output_of([*ONE_THREAD, *MPIRUN, "./loopscope", "record", "--replace", "-o", "exp",
                "--rate", str(rate_hz), "--", *program.command])
     report = ["./loopscope", "report", "exp", "--view", "functions", "--format", "json"]
     run = json.loads(output_of(report))["run"]
     return Completeness(program, rate_hz, run["samples"], run["lost_samples"],
                         run["complete_stacks_pct"], run["inferred_stacks_pct"])
-
-
-def measure_all(launcher: list[str]) -> list[Completeness]:
-    """Works in the current directory, which must hold `loopscope`."""
-    write_inputs()
-    return [measure(program, rate_hz, launcher) for program in PROGRAMS for rate_hz in RATES_HZ]
 
 
 def print_table(results: list[Completeness]) -> None:
@@ -90,3 +84,11 @@ def print_table(results: list[Completeness]) -> None:
         print(f"{result.program.name:20}{result.rate_hz:6}{result.samples:9}{result.lost_samples:6}"
               f"{result.complete_pct:9.1f}%{result.inferred_pct:9.1f}%"
               f"{result.program.target_pct:7.0f}%{'  MISSED' if result.is_missed() else ''}")
+
+
+def run() -> bool:
+    become_ordinary_user()
+    write_inputs()
+    results = [measure(program, rate_hz) for program in PROGRAMS for rate_hz in RATES_HZ]
+    print_table(results)
+    return not any(result.is_missed() for result in results)

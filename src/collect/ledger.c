@@ -88,6 +88,16 @@ void ledger_correct(ledger *thread, uint64_t scheduler_ns, uint64_t lag_ns)
     }
 }
 
+size_t ledger_size(const ledger *thread)
+{
+    size_t size = thread->samples.all.count;
+    for (size_t i = 0; i < thread->counters.count; i++) {
+        size += thread->counters.items[i].amounts.all.count +
+                thread->counters.items[i].samples.all.count;
+    }
+    return size;
+}
+
 bool ledger_has_news(const ledger *thread)
 {
     return thread->cpu_ns > thread->written_cpu_ns || thread->samples.all.count > 0 ||

@@ -55,6 +55,9 @@ void ledger_advance(ledger *thread, uint64_t time_ns);
  * They part when records are lost, or when a hypervisor takes the CPU away. */
 void ledger_correct(ledger *thread, uint64_t scheduler_ns, uint64_t lag_ns);
 
+/* How many sums it holds for the slice at hand. */
+size_t ledger_size(const ledger *thread);
+
 bool ledger_has_news(const ledger *thread);
 
 /* Adds the records of the slice, unless `stream` is NULL, and starts the next. */

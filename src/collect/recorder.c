@@ -181,7 +181,7 @@ static bool catch_up(recorder *self, uint64_t now_ns)
     while (!is_phase_over(self) && now_ns > self->slice_start_ns) {
         uint64_t until_ns = now_ns < next_edge_ns(self) ? now_ns : next_edge_ns(self);
         drain(self, until_ns);
-        if (until_ns < slice_due_ns(self)) {
+        if (until_ns < slice_due_ns(self) && !tracker_is_full(self->run)) {
             break;
         }
         end_slice(self, until_ns);

@@ -88,6 +88,17 @@ uint64_t task_table_end_others(task_table *tasks, live_process *process,
     return cpu_ns;
 }
 
+bool task_table_is_full(const task_table *tasks)
+{
+    /* A sum takes about 70 bytes, and an ended thread as much as this many sums. */
+    enum { SUM_LIMIT = 100000, SUMS_A_THREAD = 12 };
+    size_t sums = (tasks->threads.count - tasks->thread_by_tid.count) * SUMS_A_THREAD;
+    for (size_t i = 0; i < tasks->threads.count; i++) {
+        sums += ledger_size(&tasks->threads.items[i]->usage);
+    }
+    return sums >= SUM_LIMIT;
+}
+
 static void free_process(live_process *process)
 {
     free(process->program);

@@ -61,6 +61,9 @@ void task_table_end_thread(task_table *tasks, live_thread *thread, uint64_t time
 uint64_t task_table_end_others(task_table *tasks, live_process *process,
                                const live_thread *survivor, uint64_t time_ns);
 
+/* Whether the ended threads and the sums that wait for the next slice take several MB. */
+bool task_table_is_full(const task_table *tasks);
+
 /* Writes what has changed since the last call, and forgets the tasks that have ended.
  * Without `keeps_usage`, what the threads did in that time is dropped. */
 void task_table_write(task_table *tasks, stream_writer *stream, bool keeps_usage);

@@ -379,6 +379,11 @@ static void release_files(tracker *run)
     ARRAY_FREE(&mapped);
 }
 
+bool tracker_is_full(const tracker *run)
+{
+    return task_table_is_full(&run->tasks);
+}
+
 void tracker_end_slice(tracker *run, uint64_t time_ns)
 {
     for (size_t i = 0; i < run->tasks.threads.count; i++) {

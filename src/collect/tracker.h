@@ -36,6 +36,9 @@ bool tracker_take_stir(tracker *run);
  * been handled. Returns how soon the next batch is wanted, or UINT64_MAX. */
 uint64_t tracker_end_batch(tracker *run, uint64_t time_ns);
 
+/* Whether the slice should end early, to keep the memory level however long slices grow. */
+bool tracker_is_full(const tracker *run);
+
 /* Adds the records of the slice that ends now, after all events up to `time_ns`. */
 void tracker_end_slice(tracker *run, uint64_t time_ns);
 

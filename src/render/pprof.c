@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/unicode.h"
 #include "render/render.h"
 #include "report/stack_list.h"
@@ -42,6 +43,18 @@ typedef struct {
     byte_buffer pending;
     index_map strings;
 } pprof_writer;
+
+static void *allocate(void *unused, uInt count, uInt size)
+{
+    (void)unused;
+    return memory_new(count, size);
+}
+
+static void release(void *unused, void *block)
+{
+    (void)unused;
+    free(block);
+}
 
 static void pack(pprof_writer *self, int flush)
 {
@@ -211,10 +224,11 @@ static void write_experiment(const whole_result *result, const render_target *ta
 {
     const report *made = result->run;
     pprof_writer self = {.file = target->file};
-    if (deflateInit2(&self.packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        abort(); /* as on any other lack of memory */
-    }
+    /* With these arguments, only a lack of memory could make it fail. */
+    self.packer.zalloc = allocate;
+    self.packer.zfree = release;
+    deflateInit2(&self.packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
+                 Z_DEFAULT_STRATEGY);
     stack_list list = stack_list_make(made);
     put_header(&self, made);
     put_mappings(&self, made->loaded, true);

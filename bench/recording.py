@@ -1,0 +1,146 @@
+"""What recording costs, beside perf and gperftools, as an ordinary user."""
+import json
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+import peers
+from figures import medians, show, usage_of
+from profiler import LAMMPS, MPIRUN, PERF_RECORD, RECORD, become_ordinary_user, record_lammps
+from timing import BUILD, output_of
+
+DEFAULT_HZ = 250
+MEMORY_RUN_S = 40
+
+
+def profilers(rate_hz: int) -> dict[str, list[str]]:
+    """What goes before a command. The timer of gperftools is no quicker than the kernel's tick."""
+    perf = [*PERF_RECORD, "-e", "cpu-clock", "-F", str(rate_hz)]
+    prefixes: dict[str, list[str]] = {
+        "bare": [], "ours": [*RECORD[:-1], "--rate", str(rate_hz), "--"],
+        "perf": [*perf, "--"], "perf dwarf": [*perf, "--call-graph", "dwarf", "--"]}
+    if rate_hz <= DEFAULT_HZ:
+        prefixes["gperftools"] = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.out",
+                                  f"CPUPROFILE_FREQUENCY={rate_hz}"]
+    return prefixes
+
+
+def run_of(experiment: str = "exp") -> Any:
+    return json.loads(output_of(["./loopscope", "report", experiment, "--view", "categories",
+                                 "--format", "json"]))["run"]
+
+
+def start_and_stop() -> bool:
+    prefixes = {**profilers(DEFAULT_HZ), "perf": PERF_RECORD}
+    usages = medians([[*prefix, "true"] for prefix in prefixes.values()], rounds=21)
+    added = {name: 1000 * (one.wall_s - usages[0].wall_s) for name, one in zip(prefixes, usages)}
+    del added["bare"]
+    return show("Time added to `true`", "ms", added.pop("ours"), max(10, added["perf"] / 10), added)
+
+
+def lost_share(prefix: list[str]) -> float:
+    """The gaps in a spinning thread's clock, and the CPU time that is used outside it, less that
+    of starting and stopping."""
+    def measure(seconds: float) -> tuple[float, float]:
+        usage = usage_of([*prefix, "./gaps", 1, seconds])
+        gaps, own_s = map(float, usage.output.split())
+        return gaps, usage.cpu_s - own_s
+    gaps, outside_s = measure(1.05)
+    return gaps + outside_s - measure(0.05)[1]
+
+
+def slowdowns(rate_hz: int) -> dict[str, float]:
+    prefixes = profilers(rate_hz)
+    rounds = [{name: lost_share(prefix) for name, prefix in prefixes.items()} for _ in range(7)]
+    return {name: statistics.median(one[name] - one["bare"] for one in rounds)
+            for name in prefixes if name != "bare"}
+
+
+def sampling_cost() -> bool:
+    percent = {name: 100 * share for name, share in slowdowns(DEFAULT_HZ).items()}
+    micros = {name: 1000 * share for name, share in slowdowns(1000).items()}
+    return all([show("Slowdown at the default rate", "%", percent.pop("ours"), 1, percent),
+                show("Cost of a sample at 1 kHz", "us", micros.pop("ours"), micros["perf dwarf"],
+                     micros)])
+
+
+def restless_programs() -> bool:
+    """On one core, which the recorder shares: waking another core would be most of the time."""
+    prefixes = profilers(DEFAULT_HZ)
+    rounds = [{name: output_of(["taskset", "-c", "0", *prefix, "./restless"]).split()
+               for name, prefix in prefixes.items()} for _ in range(5)]
+    for index, what in enumerate(("Creating and joining a thread", "A context switch")):
+        micros = {name: statistics.median(float(one[name][index]) for one in rounds)
+                  for name in prefixes}
+        show(what, "us", micros.pop("ours"), peers=micros)
+    return True
+
+
+def size_of(pattern: str) -> int:
+    return sum(path.stat().st_size for path in Path().glob(pattern))
+
+
+def stream_size() -> bool:
+    record_lammps("./loopscope")
+    samples = run_of()["samples"]
+    sizes = {}
+    for name in ("perf", "perf dwarf"):
+        output_of([*profilers(DEFAULT_HZ)[name], *MPIRUN, *LAMMPS])
+        sizes[name] = size_of("perf.data") / len(
+            output_of(["perf", "script", "-G", "-F", "tid"]).splitlines())
+    show("LAMMPS: kept binaries", "MB", size_of("exp/modules/*") / 1e6)
+    return show("LAMMPS: stream", "B/sample", size_of("exp/nodes/*/*") / samples, sizes["perf"] / 4,
+                sizes)
+
+
+def high_rate_and_long_run() -> bool:
+    """The stacks of the long run are drawn from those that LAMMPS shows at 10 kHz."""
+    record_lammps("./loopscope", "--rate", "10000")
+    run = run_of()
+    sizes = [int(size) for size in output_of(
+        ["./long-run", next(Path().glob("exp/nodes/*/*")), "long.stream", 10, 100, 1000]).split()]
+    return all([
+        show(f"Lost at 10 kHz, of {run['samples']} on two ranks", "", run["lost_samples"], 0),
+        show("A thread's stream after 10 minutes", "MB", sizes[0] / 1e6),
+        show("From 10 minutes to 100", "x size", sizes[1] / sizes[0], 3),
+        show("From 100 minutes to 1,000", "x size", sizes[2] / sizes[1], 3)])
+
+
+def recorder_of(parent: int) -> Path:
+    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+    return next(path for path in (Path("/proc", child) for child in children)
+                if (path / "comm").read_text() == "loop-recorder\n")
+
+
+def peak_mb(process: Path) -> float:
+    fields = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
+    return int(fields["VmHWM"].split()[0]) * 1024 / 1e6
+
+
+def recorder_memory() -> bool:
+    """Hardly two samples have the same stack, and a thread lives for 2 ms. At 10 kHz the run has
+    as many samples as half an hour at the default rate."""
+    with subprocess.Popen([*profilers(10000)["ours"], "./wander", str(MEMORY_RUN_S + 2),
+                           str(1 << 32), "2"], stderr=subprocess.DEVNULL) as process:
+        time.sleep(MEMORY_RUN_S / 4)
+        recorder = recorder_of(process.pid)
+        early_mb = peak_mb(recorder)
+        time.sleep(MEMORY_RUN_S * 3 / 4)
+        late_mb = peak_mb(recorder)
+    return all([show("Recorder's peak memory, with ever new stacks", "MB", late_mb, 50),
+                show("Its growth after the first quarter", "MB", late_mb - early_mb, 5)])
+
+
+def run() -> bool:
+    libraries = [BUILD / f"src/libls_{name}.a" for name in ("collect", "store", "base")]
+    for name, *sources in (("gaps", "overhead_gaps.c"), ("wander", "cost/wander.c"),
+                           ("restless", "cost/restless.c")):
+        shutil.copy(peers.build(name, "cc", "-O2", "-pthread", *sources), ".")
+    shutil.copy(peers.build("long-run", "cc", "-O2", "-I../src", "cost/long_run.c", *libraries,
+                            "-lzstd", "-lxxhash", "-lm"), ".")
+    become_ordinary_user()
+    return all([start_and_stop(), sampling_cost(), restless_programs(), stream_size(),
+                high_rate_and_long_run(), recorder_memory()])
