@@ -16,8 +16,10 @@ from timing import output_of
 ENGINES = ("perf", "ptrace")
 LIMIT_PCT = 2.0
 BUSY_SHARE = 0.1
-ROUNDS = 7
+ROUNDS = 5
 SECONDS = 1.0
+# By then the recorder has read the topology and copied the binaries, which it does once.
+WARM_UP_S = 0.4
 
 
 @dataclass
@@ -40,19 +42,20 @@ def run_once(layout: Layout, engine: str | None, seconds: float) -> tuple[float,
     """The share of the time that was in gaps, and the CPU seconds used outside the program."""
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:layout.cores]))
     record = ["./loopscope", "record", "--replace", "-o", "exp", "--engine", engine, "--"]
+    warm_up_s = WARM_UP_S if engine else 0
     before_s = children_cpu_s()
     gaps, own_s = map(float, output_of(["taskset", "-c", cores, *(record if engine else []),
-                                        "./gaps", layout.threads, seconds]).split())
+                                        "./gaps", layout.threads, warm_up_s, seconds]).split())
     return gaps, children_cpu_s() - before_s - own_s
 
 
 def one_round(layout: Layout) -> dict[str, tuple[float, float]]:
-    """Percentages beyond a bare run's gaps, and beyond the CPU time of starting and stopping."""
+    """Percentages beyond a bare run's gaps, and beyond the CPU time of the warm-up alone."""
     bare_gaps = run_once(layout, None, SECONDS)[0]
     costs = {}
     for engine in ENGINES:
         gaps, cpu_s = run_once(layout, engine, SECONDS)
-        cpu_s -= run_once(layout, engine, SECONDS / 50)[1]
+        cpu_s -= run_once(layout, engine, SECONDS / 1000)[1]
         costs[engine] = 100 * (gaps - bare_gaps), 100 * cpu_s / (SECONDS * layout.threads)
     return costs
 

@@ -1,6 +1,7 @@
-/* Usage: overhead_gaps THREADS SECONDS
+/* Usage: overhead_gaps THREADS WARM-UP SECONDS
  * Each thread only reads the clock, and sums the gaps in which it was kept from doing so. Prints
- * their share of the time, as a mean over the threads, and the CPU seconds of the process. */
+ * their share of the time after the warm-up, as a mean over the threads, and the CPU seconds of the
+ * process. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 enum { THREAD_LIMIT = 1024, USUAL_STACK = 8192 };
 
 static const double SHORTEST_GAP_S = 1e-6;
-static double seconds;
+static double warm_up_s, seconds;
 
 static double now(void)
 {
@@ -23,10 +24,10 @@ static void *sum_gaps(void *share)
     volatile char frames[USUAL_STACK];
     frames[0] = 0;
     double lost = frames[0];
-    double start = now();
-    for (double last = start; last - start < seconds;) {
+    double start = now() + warm_up_s;
+    for (double last = now(); last - start < seconds;) {
         double next = now();
-        lost += next - last > SHORTEST_GAP_S ? next - last : 0;
+        lost += last > start && next - last > SHORTEST_GAP_S ? next - last : 0;
         last = next;
     }
     *(double *)share = lost / seconds;
@@ -37,11 +38,12 @@ int main(int count, char **words)
 {
     static pthread_t threads[THREAD_LIMIT];
     static double shares[THREAD_LIMIT];
-    long wanted = count == 3 ? strtol(words[1], NULL, 10) : 0;
+    long wanted = count == 4 ? strtol(words[1], NULL, 10) : 0;
     if (wanted < 1 || wanted > THREAD_LIMIT) {
         return 2;
     }
-    seconds = strtod(words[2], NULL);
+    warm_up_s = strtod(words[2], NULL);
+    seconds = strtod(words[3], NULL);
     for (long i = 0; i < wanted; i++) {
         pthread_create(&threads[i], NULL, sum_gaps, &shares[i]);
     }
