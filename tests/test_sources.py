@@ -193,6 +193,17 @@ def assert_stays_private(work, mailed, *options):
     assert sorted(mailed.rglob("*")) == before
 
 
+@pytest.mark.parametrize("age_s", [0, 60])
+def test_with_no_birthmark_an_experiment_is_ours_where_it_was_made(work, age_s):
+    build(work)
+    experiment = work.record("./app")
+    marker = experiment.path / "experiment"
+    marker.write_text(marker.read_text().split("created")[0]
+                      + f"created {time.time_ns() - age_s * 10**9}\n")
+    experiment.rows("loops")
+    assert kept(experiment.path) == ([] if age_s else sorted([MAIN, STEP]))
+
+
 def test_a_mailed_experiment_gets_only_the_files_that_the_reader_offers(work):
     mailed = naming(work, work.dir / "private/key.c")
     assert_stays_private(work, mailed)

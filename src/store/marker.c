@@ -5,8 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -49,13 +51,23 @@ bool marker_read(const char *directory, marker *found)
     return valid;
 }
 
+/* The first release wrote no birthmark. No copy can have the inode's time of change that fits. */
+static bool is_unchanged_since(const char *path, uint64_t created_unix_ns)
+{
+    struct stat status;
+    return file_birthmark(path) && stat(path, &status) == 0 &&
+           clock_ns_of(status.st_ctim) + NS_PER_S - created_unix_ns < 3 * NS_PER_S;
+}
+
 bool marker_is_original(const char *directory)
 {
     char *path = marker_path(directory);
     char *content = file_read_stored(path, MARKER_SIZE_LIMIT, NULL);
     uint64_t stated = 0;
-    bool is_original = content && parse_field(content, "\nbirthmark ", 16, &stated) && stated &&
-                       stated == file_birthmark(path);
+    bool is_original = content && (parse_field(content, "\nbirthmark ", 16, &stated)
+                                       ? stated && stated == file_birthmark(path)
+                                       : parse_field(content, "\ncreated ", 10, &stated) &&
+                                             is_unchanged_since(path, stated));
     free(content);
     free(path);
     return is_original;
