@@ -16,7 +16,7 @@ FUZZ = ROOT / "tests" / "fuzz"
 FUZZ_BUILD = BUILD / "fuzz"
 TARGETS = sorted(f"{source.parent.name}-{source.stem}" for source in FUZZ.glob("*/*.c"))
 LONGEST_INPUTS = {"profiler-elf": 32768, "profiler-frames": 16384, "profiler-graph": 8192,
-                  "profiler-stream": 8192}
+                  "profiler-stream": 8192, "profiler-study": 4096}
 
 
 def build(*targets):

@@ -18,7 +18,8 @@ def fuzzers():
 @pytest.mark.parametrize("target", fuzzing.TARGETS)
 def test_no_input_breaks_a_reader(fuzzers, tmp_path, target):
     fuzzing.prepare(target, tmp_path)
-    result = fuzzing.run(target, tmp_path, "-seed=1", f"-runs={RUNS.get(target, 10000)}",
+    result = fuzzing.run(target, tmp_path, "-seed=1", "-reload=0",
+                         f"-runs={RUNS.get(target, 10000)}",
                          tmp_path / "corpus", tmp_path / "seeds", capture_output=True, text=True,
                          errors="replace", timeout=TIMEOUT_S)
     assert result.returncode == 0, result.stderr[-6000:]

@@ -2,9 +2,9 @@
  * information, its programs and expressions, and the rules that instructions give. */
 #include <string.h>
 
-#include "base/random.h"
 #include "binary/elf_file.h"
 #include "fuzz/fuzz_input.h"
+#include "fuzz/profiler/support/mutation.h"
 #include "unwind/call_check.h"
 
 enum { SITES = 48, STACK = 0x7000000 };
@@ -14,28 +14,24 @@ typedef struct {
     elf_range code;
 } memory_state;
 
-static uint64_t below(memory_state *state, uint64_t bound)
-{
-    return (uint64_t)(random_fraction(&state->seed) * (double)bound);
-}
-
 /* Gives addresses in the stack and in the code, and now and then nothing. */
 static bool read_word(void *context, process_address address, uint64_t *word)
 {
     memory_state *state = context;
-    *word = below(state, 2) ? address + 64
-                            : state->code.start + below(state, state->code.end - state->code.start);
-    return below(state, 20) > 0;
+    *word = below(&state->seed, 2)
+                ? address + 64
+                : state->code.start + below(&state->seed, state->code.end - state->code.start);
+    return below(&state->seed, 20) > 0;
 }
 
 static void step_from(unwind_table *table, memory_state *state, elf_address address,
                       file_offset site)
 {
-    bool is_interrupted = below(state, 2);
+    bool is_interrupted = below(&state->seed, 2);
     unwind_frame frame = {.pc = address + !is_interrupted,
                           .is_interrupted = is_interrupted,
-                          .known = below(state, 8) ? UINT32_MAX : 1U << 7 | 1U << 31,
-                          .vector_granules = (uint8_t)below(state, 5)};
+                          .known = below(&state->seed, 8) ? UINT32_MAX : 1U << 7 | 1U << 31,
+                          .vector_granules = (uint8_t)below(&state->seed, 5)};
     for (size_t i = 0; i < UNWIND_REGISTER_COUNT; i++) {
         frame.values[i] = STACK;
     }
@@ -67,8 +63,9 @@ static void walk(const elf_file *file, unwind_table *table, call_check *calls)
     memory_state state = {0};
     memcpy(&state.seed, (const uint8_t *)file->mapping + EI_ABIVERSION, sizeof state.seed);
     for (size_t i = 0; i < SITES; i++) {
-        state.code = file->code.items[below(&state, file->code.count)];
-        elf_address address = state.code.start + below(&state, state.code.end - state.code.start);
+        state.code = file->code.items[below(&state.seed, file->code.count)];
+        elf_address address =
+            state.code.start + below(&state.seed, state.code.end - state.code.start);
         const elf_segment *segment = elf_file_segment_at(file, address);
         if (segment) {
             file_offset site = address - segment->address + segment->offset;
@@ -92,4 +89,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     elf_file_close(file);
     fuzz_input_close(&input);
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    return mutate_elf(data, size, room, seed);
 }

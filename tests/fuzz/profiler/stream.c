@@ -7,7 +7,7 @@
 #include <zstd.h>
 
 #include "base/memory.h"
-#include "base/random.h"
+#include "fuzz/profiler/support/mutation.h"
 #include "fuzz/profiler/support/showing.h"
 #include "report/view.h"
 #include "store/codec.h"
@@ -16,9 +16,6 @@ enum { CHOICES = 3, ITEM_HEADER = 3, MOST_STREAMS = 4, KIND_BITS = 5, GROWTH = 6
 
 /* The low bits of a tag are the kind, where 0 begins another stream. The high ones are these. */
 enum { COMPRESSED_RECORD = 5, STORED_PAYLOAD = 6, BARE_BYTES = 7 };
-
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 
 typedef struct {
     unsigned tag;
@@ -132,11 +129,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(line);
     ARRAY_FREE(&items);
     return 0;
-}
-
-static size_t below(uint64_t *seed, size_t bound)
-{
-    return (size_t)(random_fraction(seed) * (double)bound);
 }
 
 /* Puts a power of two, or a neighbour of one, in place of the number at some byte. */

@@ -1,6 +1,7 @@
 /* An input is a letter for the kind of file, a byte of choices, and the file. */
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "fuzz/profiler/support/mutation.h"
 #include "fuzz/profiler/support/showing.h"
 
 static void open_study(unsigned choice)
@@ -42,4 +43,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         open_study(choice);
     }
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    uint64_t state = seed;
+    if (size <= 2) {
+        return LLVMFuzzerMutate(data, size, room);
+    }
+    data[1] = below(&state, 3) ? data[1] : (uint8_t)below(&state, UINT8_MAX + 1);
+    return 2 + mutate_json(data + 2, size - 2, room - 2, state);
 }
