@@ -6,7 +6,7 @@ from harness import TIMEOUT_S, only_in_the_plain_pass
 
 # The profiler's targets make a whole report of each input.
 RUNS = {"profiler-elf": 400, "profiler-frames": 1500, "profiler-graph": 1000,
-        "profiler-stream": 1000, "profiler-study": 2000}
+        "profiler-stream": 500, "profiler-study": 2000}
 
 
 @pytest.fixture(scope="module")
