@@ -99,10 +99,11 @@ def made_stream(modules, rank, generator):
                                   start + generator.randrange(size)))
     made += [records.link(1, 0), records.process(rank=rank, ranks=2),
              records.process(1, 0, "/bin/sh", rank, 2), records.thread(), records.thread(1),
-             records.thread(2, 1), records.span()]
+             records.thread(2, 1), records.span(cores=["big", "little"][:rank + 1])]
     for thread in range(3):
         samples = {own: generator.randint(1, 40) for own in generator.sample(range(frames), 12)}
-        made += [records.usage(samples, thread), records.counts(samples, thread, thread % 2)]
+        made += [records.usage(samples, thread), *(
+            records.counts(samples, thread, event, rank * thread % 2) for event in (0, 1))]
     made += [records.part(kind, "0-3" if kind else "0-7") for kind in range(7)]
     return [*made, records.note("note", "A \x1b[31m \udcff </script>"), records.end()]
 

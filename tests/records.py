@@ -59,8 +59,11 @@ def thread(own=0, process_number=0, name="app", cpus="0-7"):
     return 6, fields(own, process_number, 100 + own, name, 0, 0, cpus)
 
 
-def span(start_ns=0, end_ns=SECOND):
-    return 7, fields(start_ns, end_ns, 0, 0)
+def span(start_ns=0, end_ns=SECOND, cores=()):
+    """`cores` names the types of core, on each of which two events were counted half the time."""
+    return 7, fields(start_ns, end_ns, 0, 0, [
+        (event, core, name, SECOND // 4, SECOND // 4)
+        for core, name in enumerate(cores) for event in (0, 1)])
 
 
 def by_frame(counts):
@@ -72,8 +75,8 @@ def usage(samples, thread_number=0, cpus="0"):
     return 8, fields(thread_number, SECOND, 0, 0, cpus, by_frame(samples))
 
 
-def counts(by_number, thread_number=0, event=0):
-    return 9, fields(thread_number, event, by_frame(by_number))
+def counts(by_number, thread_number=0, event=0, core=0):
+    return 9, fields(thread_number, event, by_frame(by_number), core, by_frame(by_number))
 
 
 def part(kind, cpus, remark=""):

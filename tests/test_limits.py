@@ -63,6 +63,10 @@ def test_a_limit_is_where_it_is_stated(work, message):
     assert f"rank-0.stream is beyond the limit of {message}" in refusal(work, make(limit + 1))
 
 
+def test_a_type_of_core_has_a_name_like_any_other(work):
+    assert "1024 bytes in a name" in refusal(work, extended(span(cores=["c" * 1025])))
+
+
 def test_streams_share_one_allowance_for_unpacking(work):
     swollen = extended(packed([(span()[0], span(SECOND, SECOND)[1] + bytes(10 * MIB))]))
     write_experiment(work.dir / "within", swollen)

@@ -107,6 +107,17 @@ def test_a_stored_path_leads_nowhere(work, outside, path, identity):
     only(report["run"]["warnings"], code="missing-binary")
 
 
+@pytest.mark.parametrize("name, is_plain", [("cpu_atom", True), ("\x1b[2J,\udcff", False)])
+def test_only_a_plain_name_becomes_a_column(work, name, is_plain):
+    *body, last = records.sampled(events=["cycles", "instructions"])
+    records.write_experiment(work.dir / "mail", [
+        *body, records.span(records.SECOND, 2 * records.SECOND, ["cpu_core", name]),
+        records.counts({0: 9}, core=1), last])
+    result = work.loopscope("report", "mail", "--view", "functions", "--format", "csv")
+    assert (f"cycles@{name}" in result.stdout) == is_plain
+    assert ("is damaged" in result.stderr) != is_plain
+
+
 def test_only_a_recording_made_here_gains_local_files(work):
     """Else the reply to a mail could carry off whatever the sender names."""
     work.build("gcc -O2 -g -o app shares.c shares_other.c", "names/shares.c",

@@ -88,6 +88,15 @@ static bool admit_start(const start_record *start, error *err)
            admit_cpus(start->online_cpus, err) && admit_cpus(start->allowed_cpus, err);
 }
 
+static bool admit_slice(const slice_record *slice, error *err)
+{
+    bool fits = true;
+    for (size_t i = 0; fits && i < slice->coverage.count; i++) {
+        fits = admit_name(slice->coverage.items[i].core_name, err);
+    }
+    return fits;
+}
+
 bool limits_admit_record(const profile *loaded, const record *next, size_t frames, error *err)
 {
     switch (next->kind) {
@@ -104,6 +113,8 @@ bool limits_admit_record(const profile *loaded, const record *next, size_t frame
     case RECORD_THREAD:
         return admit(loaded->threads.count + 1, TASK_LIMIT, "threads", err) &&
                admit_name(next->thread.name, err) && admit_cpus(next->thread.allowed_cpus, err);
+    case RECORD_SLICE:
+        return admit_slice(&next->slice, err);
     case RECORD_USAGE:
         return admit_cpus(next->usage.cpus, err);
     case RECORD_NOTE:

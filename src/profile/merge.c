@@ -60,7 +60,7 @@ static job_place keep_place(merger *self, job_place place)
     return place;
 }
 
-/* An event's name becomes a key in JSON and CSV. */
+/* The name of an event, or of a type of core, becomes a key in JSON and CSV. */
 static bool is_plain_name(const char *name)
 {
     size_t length = 0;
@@ -188,10 +188,21 @@ static bool merge_thread(merger *self, const thread_record *described)
     return true;
 }
 
+static bool has_plain_cores(const slice_record *slice)
+{
+    bool is_plain = true;
+    for (size_t i = 0; is_plain && i < slice->coverage.count; i++) {
+        const char *name = slice->coverage.items[i].core_name;
+        is_plain = !*name || is_plain_name(name);
+    }
+    return is_plain;
+}
+
 static bool merge_slice(merger *self, const slice_record *slice)
 {
     profile_recorder *recorder = ARRAY_LAST(&self->loaded->recorders);
-    if (slice->end_ns < slice->start_ns || slice->end_ns > TIME_LIMIT_NS) {
+    if (slice->end_ns < slice->start_ns || slice->end_ns > TIME_LIMIT_NS ||
+        !has_plain_cores(slice)) {
         return false;
     }
     const profile_options *options = self->options;
