@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import gaps
 import peers
 from figures import medians, show, usage_of
 from profiler import LAMMPS, MPIRUN, PERF_RECORD, RECORD, become_ordinary_user, record_lammps
@@ -18,10 +19,11 @@ MEMORY_RUN_S = 40
 
 def profilers(rate_hz: int) -> dict[str, list[str]]:
     """What goes before a command. The timer of gperftools is no quicker than the kernel's tick."""
-    perf = [*PERF_RECORD, "-e", "cpu-clock", "-F", str(rate_hz)]
+    perf = [*PERF_RECORD, "-e", "cpu-clock:u", "-F", str(rate_hz)]
     prefixes: dict[str, list[str]] = {
         "bare": [], "ours": [*RECORD[:-1], "--rate", str(rate_hz), "--"],
-        "perf": [*perf, "--"], "perf dwarf": [*perf, "--call-graph", "dwarf", "--"]}
+        "perf": [*perf, "--"], "perf dwarf": [*perf, "--user-callchains",
+                                              "--call-graph", "dwarf", "--"]}
     if rate_hz <= DEFAULT_HZ:
         prefixes["gperftools"] = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.out",
                                   f"CPUPROFILE_FREQUENCY={rate_hz}"]
@@ -41,28 +43,21 @@ def start_and_stop() -> bool:
     return show("Time added to `true`", "ms", added.pop("ours"), max(10, added["perf"] / 10), added)
 
 
-def lost_share(prefix: list[str]) -> float:
-    """The gaps in a spinning thread's clock, and the CPU time that is used outside it, less that
-    of starting and stopping."""
-    def measure(seconds: float) -> tuple[float, float]:
-        usage = usage_of([*prefix, "./gaps", 1, seconds])
-        gaps, own_s = map(float, usage.output.split())
-        return gaps, usage.cpu_s - own_s
-    gaps, outside_s = measure(1.05)
-    return gaps + outside_s - measure(0.05)[1]
-
-
-def slowdowns(rate_hz: int) -> dict[str, float]:
-    prefixes = profilers(rate_hz)
-    rounds = [{name: lost_share(prefix) for name, prefix in prefixes.items()} for _ in range(7)]
-    return {name: statistics.median(one[name] - one["bare"] for one in rounds)
-            for name in prefixes if name != "bare"}
+def slowdowns(prefixes: dict[str, list[str]], load: gaps.Load, scale: int) -> dict[str, float]:
+    """The thread has a core of its own, so the recorder's time is not in its gaps."""
+    return {name: scale * (cost.gaps + cost.outside)
+            for name, cost in gaps.costs(prefixes, load).items()}
 
 
 def sampling_cost() -> bool:
-    percent = {name: 100 * share for name, share in slowdowns(DEFAULT_HZ).items()}
-    micros = {name: 1000 * share for name, share in slowdowns(1000).items()}
+    """A stack that is larger than the kernel's copy is read often at first, hence the warm-up."""
+    usual = profilers(DEFAULT_HZ)
+    percent = slowdowns(usual, gaps.Load(), 100)
+    deep = slowdowns({name: usual[name] for name in ("bare", "ours")},
+                     gaps.Load(stack_bytes=128 << 10, warm_up_s=3), 100)
+    micros = slowdowns(profilers(1000), gaps.Load(), 1000)
     return all([show("Slowdown at the default rate", "%", percent.pop("ours"), 1, percent),
+                show("The same with 128 KiB of stack", "%", deep["ours"], 1),
                 show("Cost of a sample at 1 kHz", "us", micros.pop("ours"), micros["perf dwarf"],
                      micros)])
 
@@ -136,9 +131,9 @@ def recorder_memory() -> bool:
 
 def run() -> bool:
     libraries = [BUILD / f"src/libls_{name}.a" for name in ("collect", "store", "base")]
-    for name, *sources in (("gaps", "overhead_gaps.c"), ("wander", "cost/wander.c"),
-                           ("restless", "cost/restless.c")):
-        shutil.copy(peers.build(name, "cc", "-O2", "-pthread", *sources), ".")
+    gaps.build_program()
+    for name in ("wander", "restless"):
+        shutil.copy(peers.build(name, "cc", "-O2", "-pthread", f"cost/{name}.c"), ".")
     shutil.copy(peers.build("long-run", "cc", "-O2", "-I../src", "cost/long_run.c", *libraries,
                             "-lzstd", "-lxxhash", "-lm"), ".")
     become_ordinary_user()

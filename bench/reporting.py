@@ -21,7 +21,7 @@ def report(experiment: str, view: str) -> list[str]:
 
 def lammps_table() -> bool:
     record_lammps("./loopscope")
-    output_of([*PERF_RECORD, "-e", "cpu-clock", "-F", "250", "--", *MPIRUN, *LAMMPS])
+    output_of([*PERF_RECORD, "-e", "cpu-clock:u", "-F", "250", "--", *MPIRUN, *LAMMPS])
     ours, perf = medians([report("exp", "loops"), PERF_REPORT], rounds=15)
     return show("LAMMPS: the loop table; perf's function table", "s", ours.wall_s, perf.wall_s,
                 {"perf": perf.wall_s})
@@ -47,7 +47,8 @@ def million_samples() -> bool:
     """perf follows frame pointers here: its copies of the stack would take 8 GB."""
     program = ["./wander", "27", "2000", "1000"]
     output_of([*RECORD[:-1], "--rate", "20000", "--", *program])
-    output_of([*PERF_RECORD, "-e", "cpu-clock", "-g", "-F", "20000", "--", *program])
+    output_of([*PERF_RECORD, "-e", "cpu-clock:u", "-g", "--user-callchains", "-F", "20000", "--",
+               *program])
     run = json.loads(output_of([*report("exp", "functions"), "--format", "json"]))["run"]
     perf_samples = len(output_of(["perf", "script", "-G", "-F", "tid"]).splitlines())
     *ours, perf = medians([*(report("exp", view) for view in ("loops", "lines", "tree")),

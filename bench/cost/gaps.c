@@ -1,4 +1,4 @@
-/* Usage: overhead_gaps THREADS WARM-UP SECONDS
+/* Usage: gaps THREADS WARM-UP SECONDS STACK-BYTES
  * Each thread only reads the clock, and sums the gaps in which it was kept from doing so. Prints
  * their share of the time after the warm-up, as a mean over the threads, and the CPU seconds of the
  * process. */
@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { THREAD_LIMIT = 1024, USUAL_STACK = 8192 };
+enum { THREAD_LIMIT = 1024 };
 
 static const double SHORTEST_GAP_S = 1e-6;
 static double warm_up_s, seconds;
+static size_t stack_bytes;
 
 static double now(void)
 {
@@ -21,7 +22,7 @@ static double now(void)
 
 static void *sum_gaps(void *share)
 {
-    volatile char frames[USUAL_STACK];
+    volatile char frames[stack_bytes];
     frames[0] = 0;
     double lost = frames[0];
     double start = now() + warm_up_s;
@@ -38,12 +39,13 @@ int main(int count, char **words)
 {
     static pthread_t threads[THREAD_LIMIT];
     static double shares[THREAD_LIMIT];
-    long wanted = count == 4 ? strtol(words[1], NULL, 10) : 0;
+    long wanted = count == 5 ? strtol(words[1], NULL, 10) : 0;
     if (wanted < 1 || wanted > THREAD_LIMIT) {
         return 2;
     }
     warm_up_s = strtod(words[2], NULL);
     seconds = strtod(words[3], NULL);
+    stack_bytes = strtoul(words[4], NULL, 10) + 1;
     for (long i = 0; i < wanted; i++) {
         pthread_create(&threads[i], NULL, sum_gaps, &shares[i]);
     }
