@@ -51,7 +51,7 @@ def show(measure: str, unit: str, ours: float, most: float | None = None,
     def figure(value: float) -> str:
         return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
     is_met = most is None or ours <= most
-    print(f"{measure:50}{figure(ours):>8} {unit:8}"
+    print(f"{measure:50}{figure(ours):>8} {unit:10}"
           + ("" if most is None else f"target {figure(most)}").ljust(14)
           + ", ".join(f"{name} {figure(value)}" for name, value in (peers or {}).items())
           + ("" if is_met else "  MISSED"), flush=True)

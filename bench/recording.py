@@ -9,7 +9,7 @@ from typing import Any
 
 import gaps
 import peers
-from figures import medians, show, usage_of
+from figures import medians, show
 from profiler import LAMMPS, MPIRUN, PERF_RECORD, RECORD, become_ordinary_user, record_lammps
 from timing import BUILD, output_of
 
