@@ -217,6 +217,14 @@ def test_missing_debug_files_are_noticed(work, plain):
     assert check(examine(work, under=under), "debug-files")["code"] == "no-debug-files"
 
 
+def test_debug_files_are_those_of_the_systems_programs(work):
+    """The doctor's own C library may be the tarball's. This shell has none."""
+    work.write("alone.c", "int main(void) { return 0; }\n")
+    work.build("gcc -static alone.c -o alone")
+    under = ("unshare", "-Urm", *after("mount --bind alone /bin/sh"))
+    assert check(examine(work, under=under), "debug-files")["status"] == "untested"
+
+
 def test_a_launcher_is_tried_only_when_asked(work, plain):
     assert check(plain, "ranks")["status"] == "untested"
     row = check(examine(work, "--launcher", "mpirun.mpich -n 2"), "ranks")

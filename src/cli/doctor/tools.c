@@ -1,16 +1,18 @@
 /* What reports use where it is installed. Each is put to its real work on a small input. */
-#include <dlfcn.h>
 #include <glob.h>
-#include <link.h>
 #include <string.h>
 
 #include "analysis/model/llvm.h"
 #include "base/shell.h"
+#include "base/subprocess.h"
 #include "binary/binary.h"
 #include "cli/doctor/probes.h"
+#include "cli/doctor/trial.h"
 #include "machine/cpu.h"
 #include "machine/event_names.h"
 #include "machine/topology.h"
+
+enum { LONGEST_LIBRARY_LIST = 1 << 16 };
 
 typedef bool llvm_task(llvm_tools *tools, error *err);
 
@@ -154,16 +156,27 @@ finding probe_hwloc(const checkup *state)
     return found;
 }
 
+/* The one that the system's programs load. Ours may be the tarball's. */
 static binary *open_c_library(void)
 {
-    void *library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    struct link_map *map = NULL;
-    binary *code = library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0
-                       ? binary_open(&(binary_options){.path = map->l_name}, NULL)
-                       : NULL;
-    if (library) {
-        dlclose(library);
+    static const char MARK[] = "libc.so.6 => ";
+    const subprocess_options options = {.arguments = (const char *[]){TRIAL_SHELL, "-c", ":", NULL},
+                                        .environment =
+                                            (const char *[]){"LD_TRACE_LOADED_OBJECTS=1", NULL},
+                                        .output_limit = LONGEST_LIBRARY_LIST};
+    subprocess_result listing;
+    const char *start = subprocess_run(&options, &listing, NULL) && listing.output.text
+                            ? strstr(listing.output.text, MARK)
+                            : NULL;
+    start = start ? start + strlen(MARK) : NULL;
+    const char *end = start ? strstr(start, " (0x") : NULL;
+    binary *code = NULL;
+    if (end) {
+        char *path = text_copy_span(start, (size_t)(end - start));
+        code = binary_open(&(binary_options){.path = path}, NULL);
+        free(path);
     }
+    subprocess_result_free(&listing);
     return code;
 }
 
@@ -175,7 +188,7 @@ finding probe_debug_files(const checkup *state)
     finding found = {0};
     if (!known) {
         found.status = CHECK_UNTESTED;
-        found.text = text_copy("the C library could not be read");
+        found.text = text_copy("the C library of " TRIAL_SHELL " could not be read");
     } else if (binary_function_label(code, known).position.file) {
         found.text = text_copy("the C library has names and lines");
         found.value = text_copy(binary_debug_path(code));
