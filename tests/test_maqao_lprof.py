@@ -212,6 +212,7 @@ def test_the_model_the_detail_and_the_format_of_cqa(work, maqao):
     ("lprof ug=on xp=no ./nests", "ug=on", "record"),
     ("lprof xp=no xp=other ./nests", "'xp' is given twice", "record"),
     ("lprof -dt xp=no ./nests", "'-dt'", "record"),
+    ("lprof of=csv xp=no ./nests", "'of' goes with lprof -df", "record"),
     ("lprof xp=no", "no program", "record"),
     ("lprof -df -cc xp=no", "--view tree", "report"),
     ("lprof -df btm=off xp=no", "'btm'", "report"),

@@ -111,7 +111,8 @@ static void check_unsampled(profile *loaded, const group *whole)
             whole->samples_kernel
                 ? "The kernel spent it on starting and ending processes, or with interrupts off"
                 : "That is mostly the kernel's, which this user may not sample. For page faults, a "
-                  "common cause, use record --event page-faults and report --sort page-faults");
+                  "common cause, use record --event page-faults and report --view functions "
+                  "--sort page-faults");
     }
 }
 

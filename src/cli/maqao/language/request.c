@@ -52,7 +52,9 @@ maqao_form request_form(const maqao_request *request)
     static const key_id SIGNS[] = {KEY_FUNCTIONS, KEY_LOOPS,       KEY_FORMAT,   KEY_COMPARE,
                                    KEY_INPUTS,    KEY_SCALABILITY, KEY_STABILITY};
     for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++) {
-        if (request_value(request, SIGNS[i])) {
+        bool is_misplaced =
+            SIGNS[i] == KEY_FORMAT && request->forms & FORM_RECORD && request->program.count;
+        if (request_value(request, SIGNS[i]) && !is_misplaced) {
             return 1U << __builtin_ctz(KEYS[SIGNS[i]].forms & request->forms);
         }
     }
