@@ -173,6 +173,32 @@ def test_filters_and_the_view_carry_over(ranks, browser):
     assert {row["Thread"][:6] for row in table_rows(browser)} == {"Rank 1"}
 
 
+def test_the_machine_view_opens_the_whole_report(ranks, browser):
+    browser.open(write_page(ranks.work, "report", ranks.path, "--view", "machine"))
+    assert browser.do("texts", "nav [aria-current]") == ["Machine"]
+
+
+def test_text_in_a_file_named_as_a_page_is_pointed_out(ranks):
+    assert "--format html" in ranks.work.loopscope("report", ranks.path, "-o", "text.html").stderr
+
+
+def test_a_long_name_and_deep_recursion_stay_readable(work, browser):
+    work.build("g++ -O1 -g deep.cpp -o deep", "html/deep.cpp")
+    experiment = work.record("./deep")
+    hottest = experiment.rows("loops")[0]
+    assert len(hottest["function"]) > 4000
+    page = write_page(work, "report", experiment.path)
+    browser.open(page, f"loop?id={hottest['id']}")
+    assert re.fullmatch(r".{,160}>::operator\(\)", text_of(browser, "h2.page"))
+    assert re.search(r"main . descend\(int\) \u00d7101 . ping.* \d+ more .*operator\(\)",
+                     text_of(browser, card("Callers")))
+    browser.open(page, "flame")
+    assert len(browser.do("texts", ".flame [aria-label^=descend]")) == 1
+    browser.open(write_page(work, "explain", experiment.path))
+    assert re.fullmatch(r".{,160}>::operator\(\)", browser.do("texts", "h2")[0])
+    assert "Advice 1" in browser.do("texts", "dt") and browser.do("texts", "dd b")
+
+
 def test_names_that_look_like_markup_stay_text(work, browser):
     work.build("gcc -O2 -g markup.c -o markup", "html/markup.c")
     program = "./<img src=x onerror=alert(2)>\"'"

@@ -142,9 +142,11 @@ static bool show(const report_settings *settings, const char *directory, error *
     }
     profile *loaded = viewing_load(&settings->common, directory, err);
     report *made = loaded ? report_new(loaded, &settings->common.report, err) : NULL;
-    page *sheet = made && settings->shows_machine ? machine_page(made) : NULL;
-    bool is_shown = sheet ? viewing_write_page(&settings->common, sheet, err)
-                          : made && viewing_write_report(&settings->common, made, err);
+    bool is_whole = !settings->shows_machine || settings->common.wanted->experiment;
+    page *sheet = made && !is_whole ? machine_page(made) : NULL;
+    const whole_result result = {
+        .run = sheet ? NULL : made, .lead = sheet, .opens_at_machine = settings->shows_machine};
+    bool is_shown = made && viewing_write_whole(&settings->common, &result, err);
     page_free(sheet);
     report_free(made);
     profile_free(loaded);

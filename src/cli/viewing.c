@@ -219,6 +219,10 @@ bool viewing_write_whole(const viewing *settings, const whole_result *result, er
         return error_set(err, "cannot write %s: %s. Choose another file with -o", name,
                          strerror(errno));
     }
+    if (settings->wanted == &TEXT_FORMAT && text_ends_with(name, ".html")) {
+        log_line("note: %s gets plain text. For a page, add %s", name,
+                 settings->is_for_maqao ? "of=html" : "--format html");
+    }
     render_target target = terminal_target(file);
     target.top = settings->top;
     target.is_maqao_csv = settings->is_for_maqao;
@@ -236,11 +240,6 @@ bool viewing_write_whole(const viewing *settings, const whole_result *result, er
         log_warnings(result->lead->warnings.items, result->lead->warnings.count);
     }
     return is_written;
-}
-
-bool viewing_write_report(const viewing *settings, const report *made, error *err)
-{
-    return viewing_write_whole(settings, &(whole_result){.run = made}, err);
 }
 
 bool viewing_write_page(const viewing *settings, const page *sheet, error *err)

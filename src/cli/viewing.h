@@ -70,7 +70,6 @@ profile *viewing_load(const viewing *settings, const char *directory, error *err
 
 /* Each opens the file last, so that a failure before it leaves an earlier result alone. Warnings
  * that the format has no place for go to stderr. */
-bool viewing_write_report(const viewing *settings, const report *made, error *err);
 bool viewing_write_page(const viewing *settings, const page *sheet, error *err);
 bool viewing_write_whole(const viewing *settings, const whole_result *result, error *err);
 

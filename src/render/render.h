@@ -25,6 +25,7 @@ typedef struct {
     const summary *verdict; /* of the run, if it is at hand */
     const page *lead;       /* the study that the run is from */
     const char *caption;    /* which of its runs that is */
+    bool opens_at_machine;  /* and not at the run's view */
 } whole_result;
 
 /* It has either `groups` and `summary`, for one view of a run, or `experiment`, for all of it. */

@@ -123,13 +123,14 @@ static json_t *run_value(const whole_result *result, const summary *verdict, con
     for (size_t i = 0; i < file->loops.count; i++) {
         json_object_set_new(loops, file->loops.items[i].id, page_value(file->loops.items[i].sheet));
     }
+    const char *shown = made->shown ? made->shown->name : NULL;
     return json_pack("{so,so,so,so,so,so,so,so,so,ss?,ss}", "command",
                      take_text(shell_join(command->items, command->count)), "path",
                      take_text(shell_quote(made->loaded->directory)), "caption",
                      text_value(result->caption), "facts", json_of_run(made, unicode_printable),
                      "summary", summary_value(verdict), "groups", groups_value(file), "views",
                      views, "loops", loops, "machine", blocks_value(file->machine), "first_view",
-                     made->shown ? made->shown->name : NULL, "first_level",
+                     result->opens_at_machine ? "machine" : shown, "first_level",
                      GROUP_LEVEL_NAMES[made->level]);
 }
 

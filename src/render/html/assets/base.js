@@ -74,19 +74,37 @@ function largest(values) {
   return values.reduce((most, value) => Math.max(most, value), 0);
 }
 
+// Leaves out the template arguments that lie `deepest` brackets deep or more.
+function withoutArguments(name, deepest) {
+  let depth = 0;
+  const kept = name.split(/(\boperator ?(?:<=>|<<?=?|>>?=?|->\*?)|->|[<>])/).map(part => {
+    if (part === "<") {
+      depth++;
+      return depth < deepest ? part : depth === deepest ? "\u2039\u2026\u203a" : "";
+    }
+    const isKept = depth < deepest;
+    depth -= part === ">" && depth > 0;
+    return isKept ? part : "";
+  });
+  return depth ? name : kept.join("");
+}
+
 // A function's name in about `room` characters. Its parameters go first, then its template
 // arguments, then its outer scopes.
 function briefName(name, room) {
-  const rules = [[/([^ :(])\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)( const)?(?=$| \[)/, "$1"],
-                 [/<[^<>]{2,}>/, "\u2039\u2026\u203a"],
-                 [/^[\w\u2039\u2026\u203a]+::/, ""]];
-  for (const [pattern, replacement] of rules) {
-    while (name.length > room && name.length < 4000 && pattern.test(name)) {
-      name = name.replace(pattern, replacement);
-    }
+  const parameters = /(\boperator|[^ :(])\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)( const)?(?=$| \[)/;
+  const steps = [text => text.replace(parameters, (all, before) => before === "operator" ? all : before),
+                 ...[3, 2, 1].map(deepest => text => withoutArguments(text, deepest))];
+  name = steps.reduce((text, step) => text.length > room ? step(text) : text, name);
+  const scope = /^[\w\u2039\u2026\u203a]+::/;
+  while (name.length > room && scope.test(name)) {
+    name = name.replace(scope, "");
   }
   return name;
 }
+
+// The room for a name that has a line or two to itself.
+const LONG_NAME = 160;
 
 const CATEGORIES = ["application", "library", "math", "memory", "string", "io", "system", "pthread",
                     "tbb", "openmp", "mpi"];

@@ -2,17 +2,27 @@
 
 const FRAME_HEIGHT = 22;
 
+// A call of a function by itself that would look just like the frame above it.
+function repeatsCaller(frame, caller) {
+  return frame.kind !== "loop" && caller.kind !== "loop" && caller.self_pct === 0 &&
+         ["function", "module", "total_pct"].every(key => frame[key] === caller[key]);
+}
+
 // Returns the root, whose `all` lists every other frame. Places are in per cent of the CPU time.
 function buildFlame(packed, index) {
-  const root = {kind: "root", total_pct: 100, start: 0, used: 0, depth: 0, children: [],
-                all: unpackRecords(packed, index)};
+  const root = {kind: "root", total_pct: 100, start: 0, used: 0, depth: 0, children: [], all: []};
   const byId = new Map();
-  for (const frame of root.all) {
+  for (const frame of unpackRecords(packed, index)) {
     const caller = byId.get(frame.parent) || root;
-    Object.assign(frame, {caller, start: caller.start + caller.used, used: 0,
+    if (repeatsCaller(frame, caller)) {
+      byId.set(frame.id, Object.assign(caller, {calls: caller.calls + 1, self_pct: frame.self_pct}));
+      continue;
+    }
+    Object.assign(frame, {caller, start: caller.start + caller.used, used: 0, calls: 1,
                           depth: caller.depth + 1, children: []});
     caller.used += frame.total_pct;
     caller.children.push(frame);
+    root.all.push(frame);
     byId.set(frame.id, frame);
   }
   return root;
@@ -25,15 +35,15 @@ function framePlace(frame) {
 function frameLabel(frame, room) {
   return frame.kind === "root" ? "All CPU time"
        : frame.kind === "loop" ? `loop ${framePlace(frame) || frame.loop}`
-                               : briefName(frame.function, room);
+                               : briefName(frame.function, room) + (frame.calls > 1 ? ` \u00d7${frame.calls}` : "");
 }
 
-function describeFrame(frame) {
+function describeFrame(frame, room = LONG_NAME) {
   if (frame.kind === "root") {
     return frameLabel(frame);
   }
-  return [frame.kind === "loop" ? `Loop ${frame.loop} in ${frame.function}`
-                                : frame.function + (frame.kind === "inlined" ? " (inlined)" : ""),
+  return [frame.kind === "loop" ? `Loop ${frame.loop} in ${briefName(frame.function, room)}`
+                                : frameLabel(frame, room) + (frame.kind === "inlined" ? " (inlined)" : ""),
           [framePlace(frame), frame.module].filter(Boolean).join(", "),
           `${fixed(frame.total_pct, 1)}% \u00b1 ${fixed(frame.total_pct_error, 1)}, ` +
           `${seconds(frame.total_s)}; ${fixed(frame.self_pct, 1)}% in its own instructions`]
@@ -66,7 +76,7 @@ function drawFlame(area, focus, query, zoom) {
     const width = (isAbove ? focus : frame).total_pct * pixels;
     const left = isAbove ? 0 : (frame.start - focus.start) * pixels;
     const text = describeFrame(frame);
-    const isUnmatched = query && !text.toLowerCase().includes(query);
+    const isUnmatched = query && !describeFrame(frame, Infinity).toLowerCase().includes(query);
     return withTip(element("button", {
       type: "button", "aria-label": text, onclick: () => zoom(frame),
       class: [frame.kind, isAbove && "above", isUnmatched && "unmatched"].filter(Boolean).join(" "),
@@ -121,6 +131,6 @@ function flamePage(settings) {
   return [warningList(warnings),
           card(null, element("div.controls", {}, chooser, search, reset), chosen, area, key),
           note("The gap at the right under the root is CPU time with no samples. Inlined calls are " +
-               "in italics. Frames above main and inside MPI and OpenMP are folded away." +
+               "in italics, and \u00d7 counts levels of recursion. Frames above main and inside MPI and OpenMP are folded away." +
                (omitted ? ` The ${counted(omitted, "smallest frame")} are not in this file.` : ""))];
 }

@@ -1,6 +1,18 @@
 // The page of one hot loop.
 
 const MOST_CHAINS = 6;
+const CHAIN_END = 10; // frames at each end of a long chain
+
+function callerChain(frame) {
+  const links = callersOf(frame).filter(caller => caller.kind !== "root").reverse().map(
+      caller => caller.kind === "loop" ? loopLink(caller.loop, frameLabel(caller))
+                                       : element("b", {title: caller.function}, frameLabel(caller, 40)));
+  const middle = links.length - 2 * CHAIN_END;
+  if (middle > 1) {
+    links.splice(CHAIN_END, middle, `${middle} more`);
+  }
+  return links.map(link => [link, " \u203a "]);
+}
 
 function callerChains(id) {
   const frames = buildFlame(run.views.flame.levels.cluster, 0).all
@@ -8,22 +20,11 @@ function callerChains(id) {
   if (run.facts.complete_stacks_pct === null || !frames.length) {
     return note(frames.length ? "The run has no stacks." : "Its stacks are too small to be in this file.");
   }
-  const chain = frame => callersOf(frame).filter(caller => caller.kind !== "root").reverse().map(
-      caller => [caller.kind === "loop" ? loopLink(caller.loop, frameLabel(caller))
-                                        : element("b", {title: caller.function}, frameLabel(caller, 40)),
-                 " \u203a "]);
   return [element("dl", {}, frames.slice(0, MOST_CHAINS).map(frame => [
             element("dt", {}, element("a", {href: `#flame?frame=${frame.id}`, title: "Show in the flame graph"},
                                       `${fixed(frame.total_pct, 1)}%`)),
-            element("dd.chain", {}, chain(frame), "this loop")])),
+            element("dd.chain", {}, callerChain(frame), "this loop")])),
           frames.length > MOST_CHAINS && note(`${counted(frames.length - MOST_CHAINS, "more chain")}.`)];
-}
-
-// Its first sentence is the advice, and the rest is the evidence and the remedy.
-function adviceItem(block) {
-  const [, title, rest] = /^(.*?\)\.) (.*)$/.exec(block.text) || [null, "", block.text];
-  return element("li", {}, element("b", {}, title), " ", rest.split(/`([^`]+)`/).map(
-      (part, index) => index % 2 ? element("code", {}, part) : linked(part)));
 }
 
 function listingCards(parts) {
@@ -46,7 +47,6 @@ function loopPage(settings) {
   }
   const sheet = run.loops[id];
   const [[heading, ...facts], ...listings] = splitBlocks(sheet.blocks);
-  const isAdvice = block => /\d$/.test(block.label);
   const advice = facts.filter(isAdvice);
   const load = charts.loads.find(own => own.kind === "loop" && own.name === id);
   const chart = load && loadChart(load);
@@ -54,12 +54,12 @@ function loopPage(settings) {
   const [source, assembly] = listingCards(listings);
   const neighbour = (step, text) => ids[ids.indexOf(id) + step] && loopLink(ids[ids.indexOf(id) + step], text);
   return [
-    element("h2.page", {}, heading.text),
+    blockHeading("h2.page", heading.text),
     element("div.controls", {}, element("a", {href: "#loops"}, "All loops"),
             neighbour(-1, "\u2039 Hotter"), neighbour(1, "Next \u203a")),
     warningList(sheet.warnings),
     element("div.columns.even", {},
-        card("Advice", advice.length ? element("ol", {}, advice.map(adviceItem))
+        card("Advice", advice.length ? element("ol", {}, advice.map(block => element("li", {}, adviceNodes(block))))
             : note(facts.find(block => block.label === "Advice")?.text ||
                    "Nothing in its instructions stands out.")),
         card("Facts", blockNodes(facts.filter(block => !isAdvice(block) && block.label !== "Advice")))),

@@ -21,12 +21,12 @@ function overviewTiles() {
   const {metrics} = run.summary;
   const size = (metrics.ranks ? `${counted(metrics.ranks, "rank")}, ` : "") +
                counted(metrics.working_threads, "thread");
-  const share = value => value === null ? "unknown" : `${fixed(value, 0)}%`;
+  const share = value => value === null || !run.facts.samples ? "unknown" : `${fixed(value, 0)}%`;
   return element("div.tiles", {},
       tile("Wall time", seconds(metrics.wall_s), size),
       tile("CPU time", seconds(metrics.cpu_s), counted(run.facts.samples, "sample")),
       tile("Work in loops", share(metrics.loops_pct),
-           `${share(metrics.innermost_loops_pct)} in innermost ones`),
+           run.facts.samples ? `${share(metrics.innermost_loops_pct)} in innermost ones` : "no samples"),
       metrics.balance
           ? tile("Balance", metrics.balance[0].toUpperCase() + metrics.balance.slice(1),
                  `${share(metrics.runtime_pct)} in MPI, OpenMP, locks`,
