@@ -17,7 +17,9 @@ SHARED = f"{SMALL} -shared -fPIC"
 
 
 def build(home, command, *sources):
-    output(*command.split(), f"-I{PROGRAMS}", "-o", home / "built",
+    """Neither `home` nor a temporary name gets into the result, so that runs can be repeated."""
+    output("env", "-C", home, *command.split(), f"-I{PROGRAMS}", f"-fdebug-prefix-map={home}=.",
+           "-save-temps", "-frandom-seed=1", "-o", "built",
            *(PROGRAMS / source for source in sources))
     return home / "built"
 
@@ -28,7 +30,7 @@ def elf_files(home):
             (f"gcc -O2 -gdwarf-4 -gz -fopenmp {SHARED}", "names/regions.c"),
             (f"clang -O2 -g -fopenmp {SHARED}", "names/regions.c"),
             (f"g++ -O2 -g {SHARED}", "fuzz/templates.cpp"),
-            (f"gfortran -O2 -g -fopenmp -J{home} {SHARED}", "names/procedures.f90"),
+            (f"gfortran -O2 -g -fopenmp {SHARED}", "names/procedures.f90"),
             (f"gcc -O2 -g -gsplit-dwarf {SHARED}", "names/bare.c"),
             (f"gcc -O2 -g -gz=zlib-gnu -flto {SHARED}", "names/bare.c"),
             (f"gcc -O2 -s -fno-asynchronous-unwind-tables {SHARED}", "names/bare.c"),
@@ -46,7 +48,7 @@ def unwind_files(home):
             ("gcc -O2 -g1 -fno-asynchronous-unwind-tables", "names/bare.c"),
             ("gcc -s -Wl,--no-eh-frame-hdr", "names/bare.c"),
             ("gcc", "unwind/by_hand_x86_64.s"),
-            (f"gfortran -Ofast -mavx2 -J{home}", "unwind/nested.f90"),
+            ("gfortran -Ofast -mavx2", "unwind/nested.f90"),
             (f"{ARM}gcc -O2 -mbranch-protection=standard", "unwind/shapes.c"),
             (f"{ARM}gcc -O2 -fno-asynchronous-unwind-tables -fno-unwind-tables", "names/bare.c"),
             (f"{ARM}gcc", "unwind/by_hand_aarch64.s")]:
