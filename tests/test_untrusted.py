@@ -118,6 +118,15 @@ def test_only_a_plain_name_becomes_a_column(work, name, is_plain):
     assert ("is damaged" in result.stderr) != is_plain
 
 
+def test_a_category_name_in_another_encoding_leaves_the_page_valid(work):
+    receive(work, EXPERIMENT)
+    (work.dir / "rules").write_bytes(b"l\xf6ser\x7f app\n")
+    work.loopscope("report", "mail", "--categories", "rules", "--format", "html", "-o", "page")
+    page = (work.dir / "page").read_bytes().decode()
+    charts = json.loads(re.search('id="charts">(.*?)</script>', page)[1])
+    assert any("ser" in name for name in charts["timeline"]["threads"][0]) and "\x7f" not in page
+
+
 def test_only_a_recording_made_here_gains_local_files(work):
     """Else the reply to a mail could carry off whatever the sender names."""
     work.build("gcc -O2 -g -o app shares.c shares_other.c", "names/shares.c",

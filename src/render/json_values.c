@@ -52,7 +52,9 @@ json_t *json_of_datum(const datum *node, text_cleaner *clean)
         if (node->kind == DATUM_LIST) {
             json_array_append_new(value, json_of_datum(member, clean));
         } else {
-            json_object_set_new_nocheck(value, member->key, json_of_datum(member, clean));
+            char *key = clean(member->key); /* a category's name is the user's text */
+            json_object_set_new_nocheck(value, key, json_of_datum(member, clean));
+            free(key);
         }
     }
     return value;
