@@ -19,12 +19,14 @@ from harness import (Experiment, assert_time, children, line_of, only, own_times
 RATE = 1000
 CONTAINED = ["./refuse", "perf"]
 PTRACE = ["--engine", "ptrace"]
+CPU = min(os.sched_getaffinity(0))
 LOOPS = ("roots", "quotients", "sums")
 
 
 @pytest.fixture(scope="module")
 def built(module_work):
-    for source in ("engines/refuse.c", "engines/sleeps.c", "time/ledger.c", "record/spinners.c"):
+    for source in ("engines/refuse.c", "engines/sleeps.c", "engines/upsets.c", "time/ledger.c",
+                   "record/spinners.c"):
         name = Path(source).stem
         module_work.build(f"gcc -O2 -g -D_GNU_SOURCE -pthread -o {name} {name}.c", source)
     return module_work
@@ -140,6 +142,31 @@ def test_a_wait_that_an_ignored_signal_cuts_keeps_its_deadline(built):
 def test_large_transfers_are_not_cut_short(built):
     output = built.record("./sleeps", "transfers", 40, under=CONTAINED, rate=5000).result.stdout
     assert output == "transfers 0 0 0\n"
+
+
+def test_ignored_signals_that_other_threads_take_cut_no_wait(built):
+    output = built.record("./upsets", "ignored", under=CONTAINED, rate=5000).result.stdout
+    assert output == "0 cut\n"
+
+
+def test_a_handler_gets_no_time_for_the_stops_at_its_signals(built):
+    experiment = built.record("./upsets", "timer", under=["taskset", "-c", CPU, *CONTAINED],
+                              rate=RATE)
+    self_s = {row["function"]: row["self_s"] for row in experiment.rows("functions")}
+    assert self_s.get("on_tick", 0) < 0.02 * self_s["work"] and self_s["work"] > 0.25
+
+
+def test_an_exec_by_a_later_thread_counts_its_time_once(built):
+    experiment = built.record("./upsets", "exec", under=CONTAINED, rate=RATE)
+    own_s = float(experiment.result.stdout)
+    assert experiment.report("functions")["run"]["cpu_s"] == pytest.approx(own_s, rel=0.05)
+
+
+def test_time_in_the_kernel_brings_no_advice_to_count_events(built):
+    experiment = built.record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=10000",
+                              under=CONTAINED, rate=RATE)
+    warning = experiment.warnings()["unsampled-time"]
+    assert "ptrace" in warning and "--event" not in warning
 
 
 def tracer_of(pid):

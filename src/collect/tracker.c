@@ -352,13 +352,20 @@ static void note_affinity(live_thread *thread)
     ARRAY_FREE(&cpus);
 }
 
+/* A thread that execs takes the first one's id before we hear of it. */
+static bool may_have_lost_its_id(const live_thread *thread)
+{
+    return thread->tid == thread->process->pid && thread->process->live_threads > 1 &&
+           proc_number(thread->tid, "status", "Threads", 10) == 1;
+}
+
 static void settle_cpu_time(tracker *run, live_thread *thread, uint64_t time_ns)
 {
     ledger_advance(&thread->usage, since_launch(run, time_ns));
     if (run->options.may_use_proc && thread->end_ns == UNKNOWN &&
         (run->has_gap || ledger_has_news(&thread->usage))) {
         uint64_t scheduler_ns = proc_thread_cpu_ns(thread->process->pid, thread->tid);
-        if (scheduler_ns) {
+        if (scheduler_ns && !may_have_lost_its_id(thread)) {
             ledger_correct(&thread->usage, scheduler_ns, clock_now_ns(CLOCK_MONOTONIC) - time_ns);
             note_affinity(thread);
         }

@@ -91,6 +91,19 @@ static void check_samples(profile *loaded, const group *whole)
     }
 }
 
+static const char *cause_of_unsampled(const group *whole)
+{
+    if (text_equal(whole->engine, "ptrace")) {
+        return "That is mostly the kernel's, which the ptrace engine cannot sample. It also misses "
+               "work when the threads outnumber the CPUs";
+    }
+    return whole->samples_kernel
+               ? "The kernel spent it on starting and ending processes, or with interrupts off"
+               : "That is mostly the kernel's, which this user may not sample. For page faults, a "
+                 "common cause, use record --event page-faults and report --view functions "
+                 "--sort page-faults";
+}
+
 static void check_unsampled(profile *loaded, const group *whole)
 {
     double unsampled_s = whole->base_s - whole->sampled_s;
@@ -105,14 +118,8 @@ static void check_unsampled(profile *loaded, const group *whole)
         free(remedy);
     } else if (unsampled_s > NOTABLE_UNSAMPLED_SHARE * whole->base_s &&
                unsampled_s * whole->rate_hz > NOTABLE_UNSAMPLED_PERIODS) {
-        profile_warn(
-            loaded, "unsampled-time", "%.0f%% of the CPU time has no samples. %s",
-            100 * unsampled_s / whole->base_s,
-            whole->samples_kernel
-                ? "The kernel spent it on starting and ending processes, or with interrupts off"
-                : "That is mostly the kernel's, which this user may not sample. For page faults, a "
-                  "common cause, use record --event page-faults and report --view functions "
-                  "--sort page-faults");
+        profile_warn(loaded, "unsampled-time", "%.0f%% of the CPU time has no samples. %s",
+                     100 * unsampled_s / whole->base_s, cause_of_unsampled(whole));
     }
 }
 

@@ -10,6 +10,7 @@ enum {
     FUTILE_ATTEMPT_LIMIT = 8,
     /* A handler that has made this many calls may have left by longjmp(). */
     HANDLER_CALL_LIMIT = 64,
+    WARY_CALL_LIMIT = 64,
     KERNEL_ERRORS_FROM = 512,
 };
 
@@ -64,6 +65,8 @@ static void begin(repair *self, const registers *state, uint64_t started_ns)
     }
     if (RESULT_REPLACES_ARGUMENT) {
         call.arguments[0] = self->entered.arguments[0];
+    }
+    if (RESULT_REPLACES_ARGUMENT || self->wary_for) {
         started_ns = self->entered_ns;
     }
     uint64_t done = call.result > 0 ? (uint64_t)call.result : 0;
@@ -74,7 +77,8 @@ static void begin(repair *self, const registers *state, uint64_t started_ns)
                          .call = call,
                          .done = done,
                          .started_ns = started_ns,
-                         .timeout = calls_timeout(state->tid, &call)};
+                         .timeout = calls_timeout(state->tid, &call),
+                         .wary_for = self->wary_for};
         rewind_to(self, &rest);
     }
 }
@@ -88,7 +92,8 @@ void repair_at_needless_stop(repair *self, const registers *state, thread_place 
         self->futile_attempts = 0;
         self->started_ns = started_ns < self->started_ns ? started_ns : self->started_ns;
     } else if (self->stage == REPAIR_CUT_AGAIN) {
-        if (++self->futile_attempts <= FUTILE_ATTEMPT_LIMIT &&
+        self->futile_attempts += !self->wary_for;
+        if (self->futile_attempts <= FUTILE_ATTEMPT_LIMIT &&
             calls_find_rest(state->tid, &self->call, self->done, &rest)) {
             rewind_to(self, &rest);
         } else {
@@ -125,6 +130,13 @@ void repair_at_true_stop(repair *self, const registers *state, thread_place plac
     self->stage = REPAIR_NONE;
 }
 
+void repair_expect_signals(repair *self)
+{
+    if (self->stage == REPAIR_REWOUND) {
+        self->wary_for = WARY_CALL_LIMIT;
+    }
+}
+
 void repair_at_exec(repair *self)
 {
     *self = (repair){.is_inside = repair_is_watching(self)};
@@ -135,6 +147,7 @@ static void enter_call(repair *self, const registers *state)
     self->entered = registers_call(state);
     self->entered_ns = clock_now_ns(CLOCK_MONOTONIC);
     registers_read_arguments(state, &self->entered);
+    self->wary_for -= self->wary_for > 0;
     if (is_at_cut(self, state)) {
         self->final_for = 0;
     } else if (self->final_for) {
@@ -169,7 +182,9 @@ bool repair_at_call_stop(repair *self, const registers *state)
     } else if (self->stage == REPAIR_REWOUND) {
         return leave_our_call(self, registers_call(state).result);
     } else {
+        system_call call = registers_call(state);
         self->stage = REPAIR_NONE;
+        return self->wary_for && calls_may_be_cut(&call);
     }
     return false;
 }
@@ -177,7 +192,7 @@ bool repair_at_call_stop(repair *self, const registers *state)
 bool repair_is_watching(const repair *self)
 {
     return RESULT_REPLACES_ARGUMENT || self->stage != REPAIR_NONE || self->is_inside ||
-           self->final_for;
+           self->final_for || self->wary_for;
 }
 
 uint64_t repair_deadline_ns(const repair *self)

@@ -29,6 +29,7 @@ typedef struct {
     /* For this many more calls, the one that `cut` describes has ended rightly and is left alone.
      */
     unsigned final_for;
+    unsigned wary_for; /* this many more calls are watched, in case an ignored signal cuts one */
 } repair;
 
 /* At an interrupt, or a signal that the program ignores. Should the thread be in a call, that began
@@ -39,10 +40,15 @@ void repair_at_needless_stop(repair *self, const registers *state, thread_place 
 /* At a signal that has an effect, or a stop of the whole process: these rightly end a call. */
 void repair_at_true_stop(repair *self, const registers *state, thread_place place);
 
+/* After an ignored signal. The next may wake this thread and then be taken by another, which leaves
+ * this one no stop but that at the exit of its call. */
+void repair_expect_signals(repair *self);
+
 /* At the stop within a successful exec. */
 void repair_at_exec(repair *self);
 
-/* Whether the two above can differ, since it takes time to find out which a signal is. */
+/* Whether a needless and a true stop can differ, since it takes time to find out which a signal is.
+ */
 bool repair_may_be_needed(const repair *self, const registers *state, thread_place place);
 
 /* At the entry or the exit of a call. Returns whether the thread must be interrupted at once. */

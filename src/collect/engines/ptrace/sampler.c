@@ -33,10 +33,16 @@ static void tell_usage(sampler *self, tracee *thread, bool is_vital)
     }
 }
 
-static void read_status(sampler *self, tracee *thread)
+/* False if its id now stands for another thread, which is in an exec and has ended this one. */
+static bool read_status(sampler *self, tracee *thread)
 {
     thread_status before = thread->status;
     vitals_read_status(&thread->files, thread->tid, &thread->status);
+    if (thread->status.thread_count == 1 && thread->process->thread_count > 1) {
+        thread->status = before;
+        thread->status.state = 'Z';
+        return false;
+    }
     thread->process->maps.has_faulted |= thread->status.faults != before.faults;
     if (strcmp(thread->status.name, before.name) != 0) {
         event renamed = tracee_event(thread, EVENT_RENAME);
@@ -45,13 +51,15 @@ static void read_status(sampler *self, tracee *thread)
             thread->status.name[0] = '\0';
         }
     }
+    return true;
 }
 
 void sampler_account(sampler *self, tracee *thread, bool is_vital)
 {
-    read_status(self, thread);
-    vitals_read_times(&thread->files, thread->tid, &thread->times);
-    tell_usage(self, thread, is_vital);
+    if (read_status(self, thread)) {
+        vitals_read_times(&thread->files, thread->tid, &thread->times);
+        tell_usage(self, thread, is_vital);
+    }
 }
 
 static bool has_slept_on(tracee *thread)
@@ -135,6 +143,16 @@ static bool is_telling(const tracee *thread, const registers *state, thread_plac
     return habit == CALL_WORKS || (habit == CALL_MAY_SLEEP && !has_slept(thread, now_ns));
 }
 
+/* Each signal takes the CPU from a thread, which we then find at its handler's first instruction.
+ */
+static bool is_entering_handler(const tracee *thread, const registers *state)
+{
+    system_call call;
+    return thread->given_signal && thread->times.cpu_ns - thread->signal_times.cpu_ns < STOP_NS &&
+           registers_read_arguments(state, &call) &&
+           call.arguments[0] == (uint64_t)thread->given_signal;
+}
+
 static void note_stop(tracee *thread)
 {
     thread->stop_times = thread->times;
@@ -157,7 +175,8 @@ void sampler_take(sampler *self, tracee *thread, const registers *state, thread_
     vitals_read_times(&thread->files, thread->tid, &thread->times);
     bool had_cpu =
         thread->times.turns == thread->look_times.turns || was_pushed_off(thread, now_ns);
-    if (had_cpu || is_telling(thread, state, place, now_ns)) {
+    if (!is_entering_handler(thread, state) &&
+        (had_cpu || is_telling(thread, state, place, now_ns))) {
         pace_share share = pace_take(&thread->share, thread->times.cpu_ns, now_ns, had_cpu);
         /* As for an ordinary user of perf_event, the kernel's time gets no samples. */
         if (share.samples && place == IN_OWN_CODE) {
@@ -166,6 +185,12 @@ void sampler_take(sampler *self, tracee *thread, const registers *state, thread_
         }
     }
     note_stop(thread);
+}
+
+void sampler_note_signal(tracee *thread, int signal)
+{
+    thread->given_signal = signal;
+    vitals_read_times(&thread->files, thread->tid, &thread->signal_times);
 }
 
 void sampler_excuse_call(tracee *thread)

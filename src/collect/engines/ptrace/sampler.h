@@ -24,6 +24,9 @@ bool sampler_look(sampler *self, tracee *thread, uint64_t due_ns);
 /* At the stop that a look has asked for. */
 void sampler_take(sampler *self, tracee *thread, const registers *state, thread_place place);
 
+/* At a stop from which the thread goes on with this signal. */
+void sampler_note_signal(tracee *thread, int signal);
+
 /* At the end of a call during which we did not interrupt. Its time is the kernel's. */
 void sampler_excuse_call(tracee *thread);
 

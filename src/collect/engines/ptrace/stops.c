@@ -185,6 +185,9 @@ static void on_signal(tracee *thread, const registers *state, int signal)
     thread_place place = registers_place(state);
     if (repair_may_be_needed(&thread->mending, state, place) && is_ignored(thread->tid, signal)) {
         on_needless_stop(thread, state, place, false);
+        if (thread->process->thread_count > 1) {
+            repair_expect_signals(&thread->mending);
+        }
     } else {
         repair_at_true_stop(&thread->mending, state, place);
     }
@@ -249,6 +252,7 @@ static void on_stop(tracing *self, tracee *thread, int signal, int cause)
         resume(self, thread, 0);
     } else {
         on_signal(thread, &state, signal);
+        sampler_note_signal(thread, signal);
         resume(self, thread, signal);
     }
 }

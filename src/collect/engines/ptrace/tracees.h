@@ -41,6 +41,8 @@ typedef struct {
     thread_times sleep_times;
     uint64_t stopped_ns; /* when `times` was last read at a stop */
     thread_times stop_times;
+    int given_signal; /* the latest */
+    thread_times signal_times;
 } tracee;
 
 /* All zeros is an empty table. */

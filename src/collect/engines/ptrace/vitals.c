@@ -13,6 +13,7 @@ enum {
     STATE_FIELD = 3,
     MINOR_FAULTS_FIELD = 10,
     MAJOR_FAULTS_FIELD = 12,
+    THREADS_FIELD = 20,
     CPU_FIELD = 39,
 };
 
@@ -56,6 +57,8 @@ void vitals_read_status(vitals_files *files, pid_t tid, thread_status *status)
     for (int field = STATE_FIELD; field <= CPU_FIELD && (next = strchr(next + 1, ' ')); field++) {
         if (field == MINOR_FAULTS_FIELD || field == MAJOR_FAULTS_FIELD) {
             status->faults += strtoull(next, NULL, 10);
+        } else if (field == THREADS_FIELD) {
+            status->thread_count = strtoul(next, NULL, 10);
         } else if (field == CPU_FIELD) {
             status->cpu = (uint32_t)strtoul(next, NULL, 10);
         }

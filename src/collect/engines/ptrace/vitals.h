@@ -26,6 +26,7 @@ typedef struct {
     char state; /* 'R' on a CPU or ready for one, 'Z' after its end */
     uint32_t cpu;
     uint64_t faults;
+    size_t thread_count; /* of its process, with those that have ended and wait for us */
     char name[THREAD_NAME_SIZE];
 } thread_status;
 
