@@ -7,6 +7,7 @@ import os
 import pwd
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -173,9 +174,20 @@ def tracer_of(pid):
     return int(Path(f"/proc/{pid}/status").read_text().split("TracerPid:")[1].split()[0])
 
 
-def start_traced(built, *command, flags=()):
+def start_traced(built, *command, flags=(), **options):
     return built.start("loopscope", "record", "-o", "exp", "--replace", "--rate", RATE, *PTRACE,
-                       *flags, "--", *command)
+                       *flags, "--", *command, **options)
+
+
+def test_threads_that_stop_all_the_time_starve_no_other(built):
+    with start_traced(built, "./upsets", "storm", stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "ready\n"
+        program = children(process)["upsets"]
+        # As with many cores, a thread that goes on has stopped again before the tracer next looks.
+        os.sched_setscheduler(tracer_of(program), os.SCHED_IDLE, os.sched_param(0))
+        for pid in (program, tracer_of(program)):
+            os.sched_setaffinity(pid, [CPU])
+        assert int(process.communicate("\n")[0]) < 5000
 
 
 def test_a_dead_recorder_frees_the_program(built):

@@ -1,10 +1,13 @@
-/* Usage: upsets ignored | timer | exec
+/* Usage: upsets ignored | timer | storm | exec
  * ignored: waits while another thread works and the process gets ignored signals, and prints how
  *          many waits were cut.
  * timer:   works for half a second under a fast timer whose handler does nothing.
+ * storm:   after a line of input, raises a few signals while newer threads do so all the time, and
+ *          prints how many those raised meanwhile.
  * exec:    works in a later thread, which then execs. The new image prints the CPU time of both. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -13,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WAITS = 600, BALLAST = 100 << 20 };
+enum { WAITS = 600, BALLAST = 100 << 20, STORM_LIMIT = 20000 };
 
 static double cpu_s(void)
 {
@@ -64,6 +67,31 @@ static void on_tick(int number)
     (void)number;
 }
 
+static atomic_int raised;
+
+static void *keep_raising(void *argument)
+{
+    while (raised++ < STORM_LIMIT) {
+        raise(SIGUSR1);
+    }
+    return argument;
+}
+
+static void raise_in_a_storm(void)
+{
+    signal(SIGUSR1, on_tick);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    for (int i = 0; i < 4; i++) {
+        pthread_create(&(pthread_t){0}, NULL, keep_raising, NULL);
+    }
+    for (int i = 0; i < 10; i++) {
+        raise(SIGUSR1);
+    }
+    printf("%d\n", raised);
+}
+
 static void *work_and_exec(void *program)
 {
     work(0.3);
@@ -84,6 +112,8 @@ int main(int count, char **words)
         signal(SIGALRM, on_tick);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
         work(0.5);
+    } else if (strcmp(mode, "storm") == 0) {
+        raise_in_a_storm();
     } else if (strcmp(mode, "exec") == 0) {
         pthread_t later;
         pthread_create(&later, NULL, work_and_exec, words[0]);

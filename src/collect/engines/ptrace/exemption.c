@@ -1,5 +1,6 @@
 #include "collect/engines/ptrace/exemption.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -123,8 +124,12 @@ const char *exemption_find(registers *state)
     struct stat status;
     const char *reason = NULL;
     if (stat(program, &status) != 0) {
-        reason = "may not be read by this user, and if it is set-user-id, ptrace has kept it from "
-                 "its privileges";
+        bool is_killed = errno == ENOENT || errno == ESRCH;
+        reason =
+            is_killed
+                ? NULL
+                : "may not be read by this user, and if it is set-user-id, ptrace has kept it from "
+                  "its privileges";
     } else if (would_gain_privileges(state->tid, program, &status)) {
         reason = exec_again(state, &status)
                      ? "has privileges that ptrace would take away"

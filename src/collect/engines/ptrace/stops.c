@@ -11,6 +11,7 @@
 enum {
     CALL_STOP = SIGTRAP | 0x80,
     WARNED_PROGRAM_LIMIT = 8,
+    SHORT_STREAK = 4,
     /* A new thread pops its function and argument, and then makes its first call. */
     STACK_TOP_MARGIN = 64,
 };
@@ -257,10 +258,27 @@ static void on_stop(tracing *self, tracee *thread, int signal, int cause)
     }
 }
 
+static bool has_news(pid_t tid, siginfo_t *news)
+{
+    return peek(tid, news) && news->si_pid;
+}
+
+/* The kernel tells of the newest thread first. A few that stop all the time would keep the others
+ * waiting for ever, so while there is no end of stops we also ask after each thread in turn. */
+static bool find_any_news(tracing *self, siginfo_t *news)
+{
+    size_t count = self->table.threads.count;
+    bool is_found = (self->streak >= SHORT_STREAK && count &&
+                     has_news(self->table.threads.items[self->streak % count]->tid, news)) ||
+                    has_news(0, news);
+    self->streak = is_found ? self->streak + 1 : 0;
+    return is_found;
+}
+
 bool stops_serve(tracing *self, pid_t tid)
 {
     siginfo_t news;
-    if (!peek(tid, &news) || !news.si_pid) {
+    if (!(tid ? has_news(tid, &news) : find_any_news(self, &news))) {
         return false;
     }
     tracee *thread = tracees_find(&self->table, news.si_pid);

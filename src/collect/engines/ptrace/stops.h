@@ -10,6 +10,7 @@ typedef struct {
     bool has_launched;         /* until its first exec, the program is only a copy of ours */
     uint64_t next_deadline_ns; /* no repaired call ends sooner */
     text_list exempted;        /* the programs that we have warned of */
+    size_t streak;             /* stops served since we last found none */
 } tracing;
 
 /* Starts to trace the program. Returns 0 or an errno. */
