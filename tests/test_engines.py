@@ -68,6 +68,11 @@ def test_a_refusal_comes_before_the_launch_with_its_remedy(built, refused, engin
     assert result.stdout == "" and not (built.dir / "refused").exists()
 
 
+def test_a_study_names_the_barrier_once(built):
+    result = built.run(*CONTAINED, "loopscope", "record", "-o", "study", "--repeat=2", "--", "true")
+    assert result.stderr.count("seccomp filter refuses perf_event_open") == 1
+
+
 def test_the_choice_reaches_ranks(built):
     assert engine_of(built.record("true", flags=[*PTRACE, "--launcher", "env"])) == "ptrace"
 

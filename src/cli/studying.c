@@ -12,6 +12,7 @@
 #include "cli/html_report.h"
 #include "cli/terminal.h"
 #include "cli/user_categories.h"
+#include "collect/engines/choice.h"
 #include "machine/launcher.h"
 #include "study/conduct.h"
 #include "study/folder.h"
@@ -132,12 +133,29 @@ static void warn_of_piped_input(void)
     }
 }
 
+/* The runs are quiet, and each makes its own choice, perhaps on another node. */
+static void tell_of_fallback(const study_settings *settings)
+{
+    if (settings->plan.is_quiet || settings->record.wanted.engine != ENGINE_AUTO) {
+        return;
+    }
+    char *reason = NULL;
+    error err = {0};
+    engine_choose(ENGINE_AUTO, &reason, &err);
+    if (reason) {
+        log_line("on this node, %s", reason);
+    }
+    free(reason);
+    error_clear(&err);
+}
+
 int studying_run(study_settings *settings, study_showing showing)
 {
     const study_plan *plan = &settings->plan;
     runner work;
     warn_of_piped_input();
     if (runner_open(&work, plan) && !work.saved->is_finished) {
+        tell_of_fallback(settings);
         (plan->kind == STUDY_TUNE ? conduct_tuning : conduct_sweep)(&work);
         work.saved->is_finished = !runner_has_stopped(&work);
         runner_save(&work);
