@@ -64,14 +64,17 @@ def sampling_cost() -> bool:
 
 def restless_programs() -> bool:
     """On one core, which the recorder shares: waking another core would be most of the time."""
-    prefixes = profilers(DEFAULT_HZ)
-    rounds = [{name: output_of(["taskset", "-c", "0", *prefix, "./restless"]).split()
-               for name, prefix in prefixes.items()} for _ in range(5)]
-    for index, what in enumerate(("Creating and joining a thread", "A context switch")):
-        micros = {name: statistics.median(float(one[name][index]) for one in rounds)
-                  for name in prefixes}
-        show(what, "us", micros.pop("ours"), peers=micros)
-    return True
+    commands = {name: [*prefix, "./restless"] for name, prefix in profilers(DEFAULT_HZ).items()}
+    commands["ptrace engine"] = [*RECORD[:-1], "--engine", "ptrace", "./restless"]
+    commands["as on 128 CPUs"] = [*commands["ours"], "127"]
+    rounds = [{name: output_of(["taskset", "-c", "0", *command]).split()
+               for name, command in commands.items()} for _ in range(5)]
+    creation, switch, opening = (
+        {name: statistics.median(float(one[name][index]) for one in rounds) for name in commands}
+        for index in range(3))
+    show("Creating and joining a thread", "us", creation.pop("ours"), peers=creation)
+    show("A context switch", "us", switch.pop("ours"), peers=switch)
+    return show("Opening and closing 127 more events", "ms", opening["as on 128 CPUs"] / 1000)
 
 
 def size_of(pattern: str) -> int:
@@ -125,7 +128,10 @@ def recorder_memory() -> bool:
         early_mb = peak_mb(recorder)
         time.sleep(MEMORY_RUN_S * 3 / 4)
         late_mb = peak_mb(recorder)
-    return all([show("Recorder's peak memory, with ever new stacks", "MB", late_mb, 50),
+    run = run_of()
+    return all([show(f"Lost at 10 kHz, of {run['samples']} on two threads", "",
+                     run["lost_samples"], 0),
+                show("Recorder's peak memory, with ever new stacks", "MB", late_mb, 50),
                 show("Its growth after the first quarter", "MB", late_mb - early_mb, 5)])
 
 

@@ -68,7 +68,7 @@ def dwarf_bytes(path: str) -> int:
 
 def link_copies() -> None:
     """Each copy keeps its own instances of the templates, so that all of them have samples."""
-    output_of(["g++", "-O2", "-g", "-c", "templates.cpp"])
+    output_of(["g++", "-O2", "-g", "-fno-gnu-unique", "-c", "templates.cpp"])
     output_of(["ld", "-r", "--force-group-allocation", "-o", "whole.o", "templates.o"])
     sections = output_of(["size", "-A", "whole.o"]).splitlines()
     shared = sum(int(row.split()[1]) for row in sections if row.startswith(".debug_str"))

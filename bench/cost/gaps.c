@@ -1,13 +1,14 @@
 /* Usage: gaps THREADS WARM-UP SECONDS STACK-BYTES
  * Each thread only reads the clock, and sums the gaps in which it was kept from doing so. Prints
  * their share of the time after the warm-up, as a mean over the threads, and the CPU seconds of the
- * process. */
+ * process. A thread's share is the median of its windows, which leaves out the host's long pauses.
+ */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { THREAD_LIMIT = 1024 };
+enum { THREAD_LIMIT = 1024, WINDOWS = 7 };
 
 static const double SHORTEST_GAP_S = 1e-6;
 static double warm_up_s, seconds;
@@ -20,18 +21,36 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+static double share_of_gaps(double span_s)
+{
+    double lost = 0;
+    double start = now();
+    double last = start;
+    while (last - start <= span_s) {
+        double next = now();
+        lost += next - last > SHORTEST_GAP_S ? next - last : 0;
+        last = next;
+    }
+    return lost / (last - start);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
 static void *sum_gaps(void *share)
 {
     volatile char frames[stack_bytes];
     frames[0] = 0;
-    double lost = frames[0];
-    double start = now() + warm_up_s;
-    for (double last = now(); last - start < seconds;) {
-        double next = now();
-        lost += last > start && next - last > SHORTEST_GAP_S ? next - last : 0;
-        last = next;
+    share_of_gaps(warm_up_s);
+    double shares[WINDOWS];
+    for (int i = 0; i < WINDOWS; i++) {
+        shares[i] = share_of_gaps(seconds / WINDOWS);
     }
-    *(double *)share = lost / seconds;
+    qsort(shares, WINDOWS, sizeof *shares, compare_shares);
+    *(double *)share = shares[WINDOWS / 2] + frames[0];
     return NULL;
 }
 

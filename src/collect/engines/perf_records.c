@@ -17,6 +17,9 @@ enum {
     FRAME_POINTER_COPY = 512,
     /* A ring holds the samples of this long, so the recorder can be late by most of it. */
     RING_SPAN_MS = 40,
+    /* At this rate and above, the recorder has much work of its own to be late with. */
+    HIGH_RATE_HZ = 4000,
+    HIGH_RATE_SPAN_MS = 80,
     FEWEST_SAMPLES = 16,
 };
 
@@ -64,7 +67,9 @@ uint32_t perf_copy_size(const engine_options *options, size_t ring_size)
     if (options->stacks != STACKS_DWARF) {
         return options->stacks == STACKS_FP ? FRAME_POINTER_COPY : 0;
     }
-    uint64_t samples = RING_SPAN_MS * NS_PER_MS / options->period_ns;
+    uint64_t span_ms =
+        options->period_ns > NS_PER_S / HIGH_RATE_HZ ? RING_SPAN_MS : HIGH_RATE_SPAN_MS;
+    uint64_t samples = span_ms * NS_PER_MS / options->period_ns;
     uint64_t size = ring_size / (samples > FEWEST_SAMPLES ? samples : FEWEST_SAMPLES) / WORD * WORD;
     return size < SMALLEST_COPY  ? SMALLEST_COPY
            : size > LARGEST_COPY ? LARGEST_COPY

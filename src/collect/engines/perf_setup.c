@@ -15,10 +15,14 @@ enum {
     RING_FLOOR = 512 << 10,
     RING_CEILING = 4 << 20,
     ALL_RINGS_CEILING = 36 << 20,
+    /* Of a rank, for each CPU that it has to itself. Unbound ranks would each lock the above. */
+    CPU_SHARE_CEILING = 10 << 20,
     /* A program may re-pin itself, so the CPUs outside its mask need rings too, but small ones. */
     OUTSIDE_DIVISOR = 8,
-    /* The kernel wakes us when this part of a ring is full. */
-    WAKE_DIVISOR = 4,
+    /* The longest that we expect to be kept from emptying a ring. */
+    USUAL_DELAY_MS = 30,
+    /* Waking us costs about as much as this many samples do. */
+    SAMPLES_A_WAKE = 32,
     /* A ring holds this part of a second. Each MiB adds half a millisecond to the launch. */
     SECOND_DIVISOR = 10,
     DEFAULT_MLOCK_KB = 516,
@@ -66,6 +70,8 @@ static uint64_t lockable_bytes(const engine_options *options)
     getrlimit(RLIMIT_MEMLOCK, &own);
     uint64_t limit = own.rlim_cur < ALL_RINGS_CEILING ? own.rlim_cur : ALL_RINGS_CEILING;
     uint64_t bytes = limit > share ? limit + share : share;
+    uint64_t fair = CPU_SHARE_CEILING * (online > sharers ? online / sharers : 1);
+    bytes = bytes < fair ? bytes : fair;
     return bytes < ALL_RINGS_CEILING ? bytes : ALL_RINGS_CEILING;
 }
 
@@ -134,6 +140,16 @@ static void explain_no_ring(error *err)
               cause, (uintmax_t)own.rlim_cur / 1024);
 }
 
+/* The kernel wakes us when a quarter of the ring is full, or half if a quarter is few samples and
+ * the other half outlasts a delay. */
+static uint32_t watermark(const engine_options *options, size_t ring_size, size_t sample_size)
+{
+    uint64_t half = ring_size / 2 / sample_size;
+    bool may_wait = half < (uint64_t)2 * SAMPLES_A_WAKE &&
+                    half * options->period_ns >= USUAL_DELAY_MS * NS_PER_MS;
+    return (uint32_t)(ring_size / (may_wait ? 2 : 4));
+}
+
 typedef enum { OPENED, NO_EVENT, NO_RING } open_outcome;
 
 static open_outcome open_cpus(perf_setup *setup, const engine_options *options, ring_sizes sizes,
@@ -143,8 +159,9 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
     for (int64_t number = -1; (number = number_set_next(online, number + 1)) >= 0;) {
         bool is_inside = number_set_contains(&options->node->allowed_cpus, (uint64_t)number);
         size_t size = is_inside ? sizes.inside : sizes.outside;
-        setup->attributes.wakeup_watermark = (uint32_t)(size / WAKE_DIVISOR);
         uint32_t copy_size = setup->attributes.sample_stack_user = perf_copy_size(options, size);
+        size_t sample_size = perf_sample_size(&setup->attributes, copy_size);
+        setup->attributes.wakeup_watermark = watermark(options, size, sample_size);
         int fd = perf_setup_open_event(&setup->attributes, options->program, (uint32_t)number, -1);
         if (fd < 0 && errno == ENODEV && !is_inside) {
             continue; /* it has gone offline */
@@ -154,9 +171,7 @@ static open_outcome open_cpus(perf_setup *setup, const engine_options *options, 
             return NO_EVENT;
         }
         ARRAY_PUSH(&setup->cpus,
-                   (perf_cpu){.number = (uint32_t)number,
-                              .fd = fd,
-                              .sample_size = perf_sample_size(&setup->attributes, copy_size)});
+                   (perf_cpu){.number = (uint32_t)number, .fd = fd, .sample_size = sample_size});
         if (!perf_ring_map(&ARRAY_LAST(&setup->cpus)->ring, fd, size)) {
             explain_no_ring(err);
             return NO_RING;
