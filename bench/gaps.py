@@ -37,7 +37,7 @@ def run_once(prefix: list[str], load: Load, seconds: float = SECONDS) -> Cost:
     return Cost(gaps, (usage.cpu_s - own_s) / (SECONDS * load.threads))
 
 
-def costs(prefixes: dict[str, list[str]], load: Load, rounds: int = 5) -> dict[str, Cost]:
+def costs(prefixes: dict[str, list[str]], load: Load, rounds: int = 7) -> dict[str, Cost]:
     """Medians for each prefix to the command, less the gaps under the one that is named "bare"."""
     def one_round() -> dict[str, Cost]:
         bare = run_once(prefixes["bare"], Load(load.threads, warm_up_s=0))

@@ -54,7 +54,7 @@ def sampling_cost() -> bool:
     usual = profilers(DEFAULT_HZ)
     percent = slowdowns(usual, gaps.Load(), 100)
     deep = slowdowns({name: usual[name] for name in ("bare", "ours")},
-                     gaps.Load(stack_bytes=128 << 10, warm_up_s=3), 100)
+                     gaps.Load(stack_bytes=128 << 10, warm_up_s=2), 100)
     micros = slowdowns(profilers(1000), gaps.Load(), 1000)
     return all([show("Slowdown at the default rate", "%", percent.pop("ours"), 1, percent),
                 show("The same with 128 KiB of stack", "%", deep["ours"], 1),

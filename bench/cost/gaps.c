@@ -65,11 +65,12 @@ int main(int count, char **words)
     warm_up_s = strtod(words[2], NULL);
     seconds = strtod(words[3], NULL);
     stack_bytes = strtoul(words[4], NULL, 10) + 1;
-    for (long i = 0; i < wanted; i++) {
+    for (long i = 1; i < wanted; i++) {
         pthread_create(&threads[i], NULL, sum_gaps, &shares[i]);
     }
-    double sum = 0;
-    for (long i = 0; i < wanted; i++) {
+    sum_gaps(&shares[0]);
+    double sum = shares[0];
+    for (long i = 1; i < wanted; i++) {
         pthread_join(threads[i], NULL);
         sum += shares[i];
     }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t last_time_ns;
     uint64_t told_losses;
     bool has_untold_gap;
+    bool was_ever_full;
 } ring_progress;
 
 typedef struct {
@@ -106,6 +107,7 @@ static uint64_t check_fullness(perf_engine *perf, uint32_t index)
     size_t needed = perf->setup.cpus.items[index].sample_size + USUAL_MAP_RECORD_SIZE;
     if (head - ring->tail + needed > ring->size) {
         perf->progress[index].full_at = head;
+        perf->progress[index].was_ever_full = true;
     }
     return head;
 }
@@ -192,6 +194,10 @@ static uint64_t perf_untold_losses(void *state)
     uint64_t untold = 0;
     for (size_t i = 0; i < perf->setup.cpus.count; i++) {
         const ring_progress *progress = &perf->progress[i];
+        /* Some kernels' count also rises by a few, now and then, while the ring is nearly empty. */
+        if (!progress->was_ever_full) {
+            continue;
+        }
         perf_reading reading;
         if (perf_read(perf->setup.cpus.items[i].fd, &reading) && reading.has_lost) {
             /* Those told include the losses of counted events, which this reading does not. */
