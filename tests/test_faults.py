@@ -225,7 +225,7 @@ def limit(kind, value):
     return lambda: resource.setrlimit(kind, (value, value))
 
 
-@pytest.mark.parametrize("size", [0, 100, 700, 12 * KIB])
+@pytest.mark.parametrize("size", [0, 150, 700, 12 * KIB])
 def test_a_limit_on_the_size_of_files(work, size):
     result = work.run(*RECORD, "--", "./progress", 0.6, STATUS, status=STATUS,
                       preexec_fn=limit(resource.RLIMIT_FSIZE, size))

@@ -48,7 +48,7 @@ function leadingLoops() {
   const {loops} = run.summary;
   const [table] = loops.tables;
   return !table.rows.length ? note("No samples fell in loops.")
-       : [plainTable(loops),
+       : [plainTable(loops, 40),
           table.omitted > 0 && note(element("a", {href: "#loops"}, omissionText(table)))];
 }
 

@@ -28,7 +28,7 @@ function cellText(column, value) {
 }
 
 // `scale` is the value that fills the cell with its bar, in the one column that has bars.
-function tableCell(column, value, scale) {
+function tableCell(column, value, scale, widestName = 52) {
   const text = cellText(column, value);
   const node = element(`td.${column.style}`, {"data-key": column.key});
   if (scale && value) {
@@ -41,7 +41,7 @@ function tableCell(column, value, scale) {
     node.classList.toggle("long", !column.key && column.style === "name" && text.length > 48 &&
                                   text.includes(" "));
   }
-  const room = innerWidth < 560 ? 20 : innerWidth < 900 ? 36 : 52;
+  const room = innerWidth < 560 ? 20 : innerWidth < 900 ? 36 : widestName;
   return fill(node, {}, [column.style === "function" ? briefName(text, room) : loopLink(text)]);
 }
 
@@ -128,7 +128,8 @@ function makeTable(options = {}) {
         options.isListing ? "table.listing" : "table", {},
         element("thead", {}, element("tr", {}, columns.map(heading))),
         element("tbody", {}, rows.slice(0, state.limit).map(row => element(
-            "tr", {}, columns.map((column, i) => tableCell(column, row[i], i === barred && scale)))))));
+            "tr", {}, columns.map((column, i) => tableCell(column, row[i], i === barred && scale,
+                                                           options.widestName)))))));
     fit();
   }
 
@@ -142,8 +143,8 @@ function makeTable(options = {}) {
   };
 }
 
-function plainTable(packed) {
-  const table = makeTable({isListing: packed.columns.some(column => column.style === "code")});
+function plainTable(packed, widestName) {
+  const table = makeTable({isListing: packed.columns.some(column => column.style === "code"), widestName});
   table.show(packed.columns, unpackRows(packed));
   return table.node;
 }
