@@ -195,3 +195,10 @@ def test_the_versions_of_a_loop_are_shown_together(work):
     assert (top["id"], top["self_pct"]) == (versions[0]["id"], pytest.approx(share))
     table = text_of(experiment, "--view", "loops").split("Self %")[1].splitlines()[1:]
     assert all(f" {share:.1f}% " in text for text in table[:len(versions)])
+
+
+def test_json_holds_no_raw_control_code(work):
+    word = "\x01\x1b\x7f\x9b"
+    text = text_of(work.record("true", word), "--format", "json")
+    assert json.loads(text)["run"]["command"] == ["true", word]
+    assert not set(word) & set(text)

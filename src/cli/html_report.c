@@ -35,9 +35,9 @@ static profile *load_run(const viewing *settings, const study *saved, uint32_t c
                              saved->configurations.items[configuration].name);
         char *path = study_run_path(saved, run, "");
         error err = {0};
-        loaded = profile_load(&(profile_options){path, &settings->debug_roots,
-                                                 &settings->source_moves, 0, 0, true},
-                              &err);
+        loaded = profile_load(
+            &(profile_options){path, &settings->debug_roots, &settings->source_moves, 0, 0, true},
+            &err);
         free(path);
         if (!loaded) {
             page_warn(sheet, "unreadable-run", page_text(sheet, "%s", err.message));

@@ -3,13 +3,12 @@
 #include "render/json_values.h"
 #include "report/facts.h"
 
-enum { SCHEMA = 1 };
+enum { SCHEMA = 1, DELETE = 0x7f /* the one control code that jansson would let through */ };
 
 /* Takes over `value`. With JSON_EMBED the outer braces are left to the caller. */
 static void write_value(FILE *file, json_t *value, size_t flags)
 {
-    json_dumpf(value, file, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DATA_DIGITS));
-    json_decref(value);
+    json_write(file, value, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DATA_DIGITS), DELETE);
 }
 
 static void open_result(FILE *file, const report *made, const char *view_name, group_level level)

@@ -1,5 +1,7 @@
 #include "render/json_values.h"
 
+#include <string.h>
+
 json_t *json_of_text(const char *text, text_cleaner *clean)
 {
     if (!text) {
@@ -102,4 +104,28 @@ json_t *json_of_actions(const summary *verdict, text_cleaner *clean)
                                                  json_of_text(action->loop, clean)));
     }
     return actions;
+}
+
+typedef struct {
+    FILE *file;
+    char special;
+} escaper;
+
+static int write_escaped(const char *text, size_t size, void *context)
+{
+    const escaper *self = context;
+    for (const char *found; (found = memchr(text, self->special, size));) {
+        fwrite(text, 1, (size_t)(found - text), self->file);
+        fprintf(self->file, "\\u%04x", (unsigned)self->special);
+        size -= (size_t)(found + 1 - text);
+        text = found + 1;
+    }
+    fwrite(text, 1, size, self->file);
+    return 0;
+}
+
+void json_write(FILE *file, json_t *value, size_t flags, char special)
+{
+    json_dump_callback(value, write_escaped, &(escaper){file, special}, flags);
+    json_decref(value);
 }

@@ -19,4 +19,8 @@ json_t *json_of_warnings(const profile_warning *warnings, size_t count, text_cle
 json_t *json_of_run(const report *made, text_cleaner *clean);
 json_t *json_of_actions(const summary *verdict, text_cleaner *clean);
 
+/* Takes over `value`. `special` is an ASCII character that JSON has only in strings, and that is
+ * written as an escape although jansson sees no need. */
+void json_write(FILE *file, json_t *value, size_t flags, char special);
+
 #endif

@@ -134,25 +134,10 @@ static json_t *run_value(const whole_result *result, const summary *verdict, con
                      GROUP_LEVEL_NAMES[made->level]);
 }
 
-/* Inside a script element, only "</" and "<!--" mean anything, and JSON has "<" only in strings. */
-static int write_escaped(const char *text, size_t size, void *file)
-{
-    for (const char *bracket; (bracket = memchr(text, '<', size));) {
-        fwrite(text, 1, (size_t)(bracket - text), file);
-        fputs("\\u003c", file);
-        size -= (size_t)(bracket + 1 - text);
-        text = bracket + 1;
-    }
-    fwrite(text, 1, size, file);
-    return 0;
-}
-
-/* Takes over the value. */
+/* Takes over the value. Inside a script element, only "</" and "<!--" mean anything. */
 static void write_json(FILE *file, json_t *value, unsigned digits)
 {
-    json_dump_callback(value, write_escaped, file,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
-    json_decref(value);
+    json_write(file, value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits), '<');
 }
 
 /* Writes the frame up to its next "{{...}}", and returns what follows that. */
