@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/unicode.h"
 #include "render/render.h"
 #include "report/stack_list.h"
@@ -37,7 +38,7 @@ static char *name_group(const group *threads)
     return prefix;
 }
 
-static void write_group(FILE *file, const stack_list *list, const text_list *names,
+static void write_group(FILE *file, const stack_list *list, char *const *names,
                         const group *threads)
 {
     const tree_node *nodes = list->tree.nodes.items;
@@ -54,7 +55,7 @@ static void write_group(FILE *file, const stack_list *list, const text_list *nam
         }
         fputs(prefix, file);
         while (path.count) {
-            fputs(names->items[path.items[--path.count]], file);
+            fputs(names[path.items[--path.count]], file);
             fputc(path.count ? ';' : ' ', file);
         }
         fprintf(file, "%.0f\n", count);
@@ -68,14 +69,17 @@ static void write_experiment(const whole_result *result, const render_target *ta
 {
     const report *made = result->run;
     stack_list list = stack_list_make(made);
-    text_list names = {0};
+    char **names = memory_new(list.frames.count, sizeof *names);
     for (size_t i = 0; i < list.frames.count; i++) {
-        text_list_take(&names, clean(list.frames.items[i].name));
+        names[i] = clean(list.frames.items[i].name);
     }
     for (size_t i = 0; i < made->group_count; i++) {
-        write_group(target->file, &list, &names, &made->groups[i]);
+        write_group(target->file, &list, names, &made->groups[i]);
     }
-    text_list_free(&names);
+    for (size_t i = 0; i < list.frames.count; i++) {
+        free(names[i]);
+    }
+    free((void *)names);
     stack_list_free(&list);
 }
 
