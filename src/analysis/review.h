@@ -4,6 +4,7 @@
 
 #include "analysis/body/loop_body.h"
 #include "analysis/model/llvm.h"
+#include "analysis/rates/loop_rate.h"
 #include "analysis/toolchain.h"
 #include "machine/cpu.h"
 
@@ -49,6 +50,7 @@ typedef struct {
     const loop_body *body;
     cpu_kind cpu; /* that which the advice is for */
     loop_model model;
+    loop_rate measured;
     advice_list advice; /* the most valuable first */
 } loop_review;
 

@@ -10,6 +10,8 @@
 typedef struct {
     double samples;
     double callee_samples; /* below a call */
+    bool is_counted;       /* by a counting run */
+    double executions;     /* in that run, by all threads, scaled to the ranks that were chosen */
 } instruction_time;
 
 /* Instructions are named by their index in the listing. */
