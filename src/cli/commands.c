@@ -20,6 +20,7 @@ static const struct {
     {"compare", "Say what changed between two experiments or studies", command_compare},
     {"tune", "Search compilers and flags, and check the results", command_tune},
     {"doctor", "Say what this machine allows, and how to mend what it does not", command_doctor},
+    {"calibrate", "Measure this machine's limits for the roofline", command_calibrate},
     {"lprof", "MAQAO's spelling of record and report", command_lprof},
     {"cqa", "MAQAO's spelling of explain", command_cqa},
     {"oneview", "MAQAO's spelling of run, scale and compare", command_oneview},
@@ -32,7 +33,7 @@ static void print_help(FILE *file)
           "Commands:\n",
           file);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        fprintf(file, "  %-9s%s\n", COMMANDS[i].name, COMMANDS[i].job);
+        fprintf(file, "  %-11s%s\n", COMMANDS[i].name, COMMANDS[i].job);
     }
     fputs("\nExamples:\n"
           "  loopscope run -- ./app input.txt\n"

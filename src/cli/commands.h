@@ -12,6 +12,7 @@ int command_scale(char *const *words);
 int command_compare(char *const *words);
 int command_tune(char *const *words);
 int command_doctor(char *const *words);
+int command_calibrate(char *const *words);
 int command_lprof(char *const *words);
 int command_cqa(char *const *words);
 int command_oneview(char *const *words);

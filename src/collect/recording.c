@@ -14,6 +14,7 @@
 #include "collect/period.h"
 #include "collect/recorder.h"
 #include "machine/launcher.h"
+#include "machine/limits/limits_file.h"
 #include "store/claim.h"
 
 /* In a larger job only the first rank of each node speaks. */
@@ -84,6 +85,9 @@ static int see_through(const recording_options *options, const recorder_options 
     error_clear(&err);
     if (speaks(options, &recorder->place)) {
         log_launch(recorder, process);
+    }
+    if (speaks_for_node(&recorder->place)) {
+        limits_experiment_adopt(recorder->directory, recorder->node->cpu_model);
     }
     program_end end = supervisor_wait(running);
     if (speaks(options, &recorder->place)) {

@@ -115,6 +115,7 @@ static bool merge_start(merger *self, const start_record *start)
         .allowed_cpus = keep(self, start->allowed_cpus),
         .online_cpus = keep(self, start->online_cpus),
         .cpu_model = keep(self, start->cpu_model),
+        .cpu_identity = keep(self, start->cpu_identity),
         .kernel = keep(self, start->kernel),
         .architecture = keep(self, start->architecture),
         .cpu = recorded_cpu(start),

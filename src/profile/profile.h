@@ -75,6 +75,7 @@ typedef struct {
     const char *allowed_cpus;
     const char *online_cpus;
     const char *cpu_model; /* as the kernel names it; empty when it does not */
+    const char *cpu_identity;
     const char *kernel;
     const char *architecture;
     ARRAY(const char *) variables; /* NAME=VALUE, for those that explain performance */

@@ -67,6 +67,18 @@ void page_free(page *sheet)
     free(sheet);
 }
 
+/* To three digits, which also hides the few pages by which alike nodes differ. */
+const char *page_size(page *sheet, uint64_t bytes)
+{
+    static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < COUNT_OF(UNITS); unit++) {
+        size /= 1024;
+    }
+    return page_text(sheet, size < 100 ? "%.3g %s" : "%.0f %s", size, UNITS[unit]);
+}
+
 const char *page_take(page *sheet, char *text)
 {
     return text_pool_take(&sheet->texts, text);

@@ -51,6 +51,9 @@ void page_free(page *sheet);
 __attribute__((format(printf, 2, 3))) const char *page_text(page *sheet, const char *pattern, ...);
 const char *page_take(page *sheet, char *text);
 
+/* Likewise a size, such as "48 KiB". */
+const char *page_size(page *sheet, uint64_t bytes);
+
 /* A cell with such a copy of `text`, which may be NULL. */
 cell page_cell(page *sheet, const char *text);
 

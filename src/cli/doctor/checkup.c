@@ -26,6 +26,7 @@ static const struct {
     {"Tools", "libpfm4", probe_libpfm},
     {"Tools", "hwloc", probe_hwloc},
     {"Tools", "debug-files", probe_debug_files},
+    {"Tools", "calibration", probe_calibration},
     {"Launchers", "launchers", probe_launchers},
     {"Launchers", "ranks", probe_ranks},
 };

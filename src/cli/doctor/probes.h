@@ -45,6 +45,7 @@ probe probe_perf, probe_ptrace, probe_stack_reads, probe_faults, probe_counters;
 probe probe_locked_memory, probe_descriptors, probe_sample_rate;
 probe probe_paranoia, probe_yama, probe_seccomp;
 probe probe_llvm_mca, probe_llvm_mc, probe_libpfm, probe_hwloc, probe_debug_files;
+probe probe_calibration;
 probe probe_launchers, probe_ranks;
 
 /* A failure with the remedy for this barrier, or for what stopped this trial. */

@@ -4,6 +4,7 @@
 #include "report/explain/parts.h"
 #include "report/explain/prospects.h"
 #include "report/facts.h"
+#include "report/roofline/limits_page.h"
 
 /* Of the run's time. The first loop is shown in any case. */
 static const double LEAST_SHOWN_SHARE = 0.005;
@@ -163,6 +164,7 @@ static void add_prose(page *sheet, const selection *chosen, const explanation_op
 static void add_data(page *sheet, const selection *chosen, const explanation_options *options)
 {
     datum_add(&sheet->data, "model_tool", cell_text(llvm_tools_version(chosen->batch->tools)));
+    limits_page_add_data(sheet, chosen->whole ? &chosen->limits : NULL, &sheet->data);
     datum *loops = datum_add_list(&sheet->data, "loops");
     for (size_t i = 0; i < chosen->loops.count; i++) {
         datum *object = datum_add_object(loops, NULL);

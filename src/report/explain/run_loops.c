@@ -211,6 +211,7 @@ bool selection_of_run(const view_inputs *inputs, const group *whole,
 {
     size_t filters = count_of(options->functions) + count_of(options->loops);
     *chosen = (selection){.whole = whole, .is_filtered = filters > 0};
+    chosen->limits = run_limits_find(inputs->loaded, whole);
     chosen->batch =
         review_new(&(review_options){options->cpu ? cpu_from_name(options->cpu) : cpu_of_run(whole),
                                      options->cpu != NULL, options->mca_path});

@@ -4,6 +4,7 @@
 
 #include "analysis/review.h"
 #include "profile/tally.h"
+#include "report/roofline/run_limits.h"
 #include "report/view.h"
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     ARRAY(chosen_loop) loops;
     ARRAY(chosen_body) bodies;
     const group *whole; /* NULL without a run */
+    run_limits limits;  /* of that run */
     bool is_filtered;
     /* Private. */
     size_t modelled;

@@ -74,18 +74,6 @@ static node_census take_census(const node_map *node)
     return census;
 }
 
-/* To three digits, which also hides the few pages by which alike nodes differ. */
-static const char *readable_size(page *sheet, uint64_t bytes)
-{
-    static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    double size = (double)bytes;
-    size_t unit = 0;
-    for (; size >= 1024 && unit + 1 < COUNT_OF(UNITS); unit++) {
-        size /= 1024;
-    }
-    return page_text(sheet, size < 100 ? "%.3g %s" : "%.0f %s", size, UNITS[unit]);
-}
-
 static char *describe_cores(const node_map *node, const node_census *census)
 {
     size_t packages = census->counts[PART_PACKAGE];
@@ -112,7 +100,7 @@ static char *describe_caches(page *sheet, const node_census *census)
     for (size_t i = 0; i < census->caches.count; i++) {
         const cache_kind *cache = &census->caches.items[i];
         text_append(&text, "%s%s %zu x %s", i ? ", " : "", cache->name, cache->count,
-                    readable_size(sheet, cache->bytes));
+                    page_size(sheet, cache->bytes));
     }
     return text;
 }
@@ -130,7 +118,7 @@ static node_kind describe(page *sheet, const node_map *node, const node_census *
     kind.lines[LINE_CACHES] = page_take(sheet, describe_caches(sheet, census));
     if (census->memory_bytes) {
         kind.lines[LINE_MEMORY] =
-            page_text(sheet, "%s in %zu NUMA node%s", readable_size(sheet, census->memory_bytes),
+            page_text(sheet, "%s in %zu NUMA node%s", page_size(sheet, census->memory_bytes),
                       numa_nodes, text_plural(numa_nodes));
     }
     kind.lines[LINE_KERNEL] = page_text(sheet, "Linux %s", recorder->kernel);
