@@ -3,6 +3,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/body/passes.h"
 #include "analysis/model/gains.h"
+#include "analysis/roofline/verdicts.h"
 #include "base/memory.h"
 
 review *review_new(const review_options *options)
@@ -153,6 +154,7 @@ void review_run(review *batch)
         loop->cpu = cpu_for(&batch->options, binary_isa(loop->function->code->module));
     }
     gains_estimate(batch);
+    verdicts_give(batch);
     for (size_t i = 0; i < batch->loops.count; i++) {
         if (batch->loops.items[i]->wants_advice && batch->loops.items[i]->body->is_decoded) {
             advice_give(batch->loops.items[i]);

@@ -5,6 +5,7 @@
 #include "analysis/body/loop_body.h"
 #include "analysis/model/llvm.h"
 #include "analysis/rates/loop_rate.h"
+#include "analysis/roofline/bound.h"
 #include "analysis/toolchain.h"
 #include "machine/cpu.h"
 
@@ -46,11 +47,13 @@ typedef struct {
     uint32_t loop;
     bool wants_model;
     bool wants_advice;
+    double threads; /* of the whole run that run it at once; or 0 */
     /* The results. */
     const loop_body *body;
     cpu_kind cpu; /* that which the advice is for */
     loop_model model;
     loop_rate measured;
+    loop_bound bound;
     advice_list advice; /* the most valuable first */
 } loop_review;
 
@@ -58,6 +61,9 @@ typedef struct {
     cpu_kind cpu;         /* it counts only for code of its own instruction set */
     bool is_cpu_chosen;   /* by the user, so that no other may stand in */
     const char *mca_path; /* or NULL */
+    /* For the verdicts on a run: the name of its own CPU, or NULL; and its limits. */
+    const char *run_cpu;
+    bound_machine machine;
 } review_options;
 
 typedef struct {

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/advice/rules.h"
 #include "base/memory.h"
@@ -23,25 +24,29 @@ static const struct {
     advice_rule *rule;
     rule_scope scope;
     bool covers_callees; /* the remedy saves their time too */
+    bool speeds_up_core; /* it only makes the instructions quicker, and moves the same data */
 } RULES[] = {
-    {"compiler-flags", advise_on_flags, FOR_LEADERS, true},
-    {"unoptimised", advise_on_unoptimised_code, FOR_LEADERS, false},
-    {"math-call", advise_on_math_calls, FOR_LEADERS, true},
-    {"remainder-loop", advise_on_remainder, FOR_ANY, true},
-    {"not-vectorised", advise_on_unused_version, FOR_ANY, false},
-    {"atomics", advise_on_atomics, FOR_LEADERS, true},
-    {"scalar-reduction", advise_on_reduction, FOR_FULL, false},
-    {"divide-sqrt", advise_on_divides, FOR_LEADERS, false},
-    {"strided-access", advise_on_strides, FOR_LEADERS, false},
-    {"indirect-access", advise_on_indirect_access, FOR_LEADERS, false},
-    {"branches", advise_on_branches, FOR_LEADERS, false},
-    {"function-call", advise_on_calls, FOR_LEADERS, false},
-    {"not-vectorised", advise_on_scalar_code, FOR_FULL, false},
-    {"narrow-vectors", advise_on_width, FOR_FULL, false},
-    {"dependency-chain", advise_on_chain, FOR_FULL, false},
-    {"conversions", advise_on_conversions, FOR_LEADERS, false},
-    {"spills", advise_on_spills, FOR_LEADERS, false},
-    {"no-fma", advise_on_fma, FOR_LEADERS, false},
+    {"compiler-flags", advise_on_flags, FOR_LEADERS, true, false},
+    {"unoptimised", advise_on_unoptimised_code, FOR_LEADERS, false, false},
+    {"math-call", advise_on_math_calls, FOR_LEADERS, true, false},
+    {"remainder-loop", advise_on_remainder, FOR_ANY, true, false},
+    {"not-vectorised", advise_on_unused_version, FOR_ANY, false, true},
+    {"short-trip-count", advise_on_trip_count, FOR_ANY, false, false},
+    {"memory-bound", advise_on_bandwidth, FOR_ANY, false, false},
+    {"cache-bound", advise_on_cache, FOR_ANY, false, false},
+    {"atomics", advise_on_atomics, FOR_LEADERS, true, false},
+    {"scalar-reduction", advise_on_reduction, FOR_FULL, false, true},
+    {"divide-sqrt", advise_on_divides, FOR_LEADERS, false, true},
+    {"strided-access", advise_on_strides, FOR_LEADERS, false, false},
+    {"indirect-access", advise_on_indirect_access, FOR_LEADERS, false, false},
+    {"branches", advise_on_branches, FOR_LEADERS, false, false},
+    {"function-call", advise_on_calls, FOR_LEADERS, false, false},
+    {"not-vectorised", advise_on_scalar_code, FOR_FULL, false, true},
+    {"narrow-vectors", advise_on_width, FOR_FULL, false, true},
+    {"dependency-chain", advise_on_chain, FOR_FULL, false, true},
+    {"conversions", advise_on_conversions, FOR_LEADERS, false, true},
+    {"spills", advise_on_spills, FOR_LEADERS, false, true},
+    {"no-fma", advise_on_fma, FOR_LEADERS, false, true},
 };
 
 double advice_base_samples(const loop_body *body)
@@ -124,6 +129,16 @@ static void free_item(advice *item)
     free(item->remedy);
 }
 
+/* What is blocked promises nothing, and stays for what it says of the obstacles. */
+static bool is_worthwhile(const subject *about, bool speeds_up_core, advice *item)
+{
+    const loop_bound *bound = &about->loop->bound;
+    if (speeds_up_core && !item->is_blocked && (bound->waits_for_data || bound->gain_limit > 0)) {
+        item->stake = fmin(item->stake, 1 - 1 / fmax(1, bound->gain_limit));
+    }
+    return item->stake >= LEAST_STAKE;
+}
+
 /* Among equal stakes, the order of RULES holds. */
 static void insert(advice_list *list, advice item)
 {
@@ -149,7 +164,7 @@ void advice_give(loop_review *loop)
         advice item = {.code = RULES[i].code, .position = subject_position(&about, NULL)};
         if (is_in_scope(&about, RULES[i].scope) &&
             (RULES[i].covers_callees || !only_dispatches(body)) && RULES[i].rule(&about, &item) &&
-            item.stake >= LEAST_STAKE) {
+            is_worthwhile(&about, RULES[i].speeds_up_core, &item)) {
             item.stake *= base > 0 ? samples / base : 1;
             insert(&loop->advice, item);
         } else {

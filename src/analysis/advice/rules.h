@@ -24,6 +24,7 @@ advice_rule advise_on_scalar_code, advise_on_reduction, advise_on_width, advise_
 advice_rule advise_on_fma, advise_on_divides, advise_on_math_calls, advise_on_conversions;
 advice_rule advise_on_indirect_access, advise_on_strides, advise_on_spills, advise_on_atomics;
 advice_rule advise_on_branches, advise_on_calls;
+advice_rule advise_on_bandwidth, advise_on_cache, advise_on_trip_count;
 
 /* The line of a step, or that of the loop for NULL or a step with no line. */
 source_position subject_position(const subject *about, const body_step *step);

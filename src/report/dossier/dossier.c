@@ -5,6 +5,7 @@
 #include "report/explain/explanation.h"
 #include "report/machine_page.h"
 #include "report/metrics.h"
+#include "report/roofline/roofline_chart.h"
 
 enum { LEAST_ROWS = 3, MOST_ROWS = 5000 };
 
@@ -107,6 +108,18 @@ static void add_loops(dossier *file, const report *made, const summary *verdict,
     }
 }
 
+/* Of the loops that have a page, whose keys are in the selection's order. */
+static void add_roofline(dossier *file, const selection *chosen, const loop_keys *keys)
+{
+    datum *list = roofline_chart_start(file->charts, chosen);
+    for (size_t i = 0, next = 0; i < chosen->loops.count && next < keys->count; i++) {
+        if (chosen->loops.items[i].sums.key == keys->items[next]) {
+            roofline_chart_add(file->charts, chosen, &chosen->loops.items[i], list);
+            next++;
+        }
+    }
+}
+
 dossier dossier_make(const report *made, const summary *verdict)
 {
     dossier file = {.machine = machine_page(made)};
@@ -118,6 +131,7 @@ dossier dossier_make(const report *made, const summary *verdict)
     loop_keys keys = {0};
     add_loops(&file, made, verdict, &keys);
     file.charts = charts_make(made, &keys);
+    add_roofline(&file, &verdict->measured->reviewed, &keys);
     ARRAY_FREE(&keys);
     progress_clear(&made->warned->meter);
     return file;

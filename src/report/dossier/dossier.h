@@ -27,7 +27,8 @@ typedef struct {
     ARRAY(dossier_view) views;
     ARRAY(dossier_loop) loops;
     page *machine;
-    /* Its data: `categories`, `lanes`, `timeline` and `loads`, as charts.h describes them. */
+    /* Its data: `categories`, `lanes`, `timeline` and `loads`, as charts.h describes them; and
+     * `roofline`, as roofline_chart.h does. */
     page *charts;
     /* Private. */
     grouping groupings[LEVEL_COUNT];

@@ -222,7 +222,7 @@ bool selection_of_binary(profile_module *module, const selection_options *option
     *chosen = (selection){.is_filtered = true};
     chosen->batch =
         review_new(&(review_options){cpu_from_name(options->cpu ? options->cpu : "native"),
-                                     options->cpu != NULL, options->mca_path});
+                                     options->cpu != NULL, .mca_path = options->mca_path});
     chooser self = {.module = module, .options = options, .chosen = chosen};
     bool is_complete = true;
     for (size_t i = 0; is_complete && i < options->functions->count; i++) {

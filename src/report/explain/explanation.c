@@ -73,8 +73,9 @@ static char *describe_cpu(const selection *chosen)
     }
     if (version) {
         text_append(&text,
-                    ". Cycles and gains are estimates by %s, for data that is in the L1 cache",
-                    version);
+                    ". Modelled cycles and gains are estimates by %s, for data that is in the L1 "
+                    "cache%s",
+                    version, chosen->whole ? "; a loop's measured bound limits its gains" : "");
     }
     return text;
 }
@@ -85,10 +86,14 @@ static void add_overview(page *sheet, const selection *chosen)
         page_add_labelled(sheet, "Run", page_take(sheet, facts_describe_group(chosen->whole)));
     }
     page_add_labelled(sheet, "CPU", page_take(sheet, describe_cpu(chosen)));
+    if (chosen->whole) {
+        page_add_labelled(sheet, "Roofs", page_take(sheet, limits_page_describe(&chosen->limits)));
+    }
     if (chosen->is_filtered) {
         return;
     }
     prospects outlook = prospects_weigh(chosen);
+    page_add_labelled(sheet, "Bound", page_take(sheet, prospects_describe_bounds(&outlook)));
     page_add_labelled(sheet, "Vectors",
                       page_take(sheet, prospects_describe_vectors(&outlook, chosen->whole)));
     page_add_labelled(sheet, "Headroom", page_take(sheet, prospects_describe_gains(&outlook)));

@@ -6,6 +6,7 @@
 #include "report/columns.h"
 #include "report/explain/parts.h"
 #include "report/explain/prospects.h"
+#include "report/roofline/loop_verdict.h"
 
 enum { BRIEF_ADVICE = 3 };
 
@@ -298,6 +299,7 @@ void loop_prose_add(page *sheet, const selection *chosen, const chosen_loop *loo
         {"Memory", describe_memory(body)},
         {"Chains", describe_chains(body)},
         {"Model", describe_model(&reviewed->model)},
+        {"Bound", loop_verdict_describe(sheet, reviewed)},
         {"Gain", describe_gains(chosen, loop)},
         {"Built", describe_build(&reviewed->function->built)},
     };

@@ -5,10 +5,13 @@
 #include <string.h>
 
 #include "analysis/advice/advice.h"
+#include "report/roofline/loop_verdict.h"
 
 static const double MOST_OF_THE_GAIN = 0.8;
 static const double NOTABLE_SPEEDUP = 1.05;
 static const double NOTABLE_STAKE = 0.02;
+static const double NOTABLE_SHARE = 0.1;
+static const double LEAST_BOUND_SHARE = 0.005;
 
 double prospects_run_speedup(const group *whole, double seconds, double gain)
 {
@@ -24,6 +27,7 @@ static run_gain sum_gains(const selection *chosen, bool is_vectorised)
 {
     ARRAY(double) savings = {0};
     double saved_s = 0;
+    double unjudged_s = 0;
     for (size_t i = 0; i < chosen->loops.count && i < PROSPECT_LOOPS; i++) {
         const chosen_loop *loop = &chosen->loops.items[i];
         const loop_model *model = &loop->review->model;
@@ -31,11 +35,12 @@ static run_gain sum_gains(const selection *chosen, bool is_vectorised)
         if (gain > 0 && !loop->is_foreign) {
             ARRAY_PUSH(&savings, loop->sums.self_s * (1 - 1 / gain));
             saved_s += *ARRAY_LAST(&savings);
+            unjudged_s += loop->review->bound.gain_limit > 0 ? 0 : *ARRAY_LAST(&savings);
         }
     }
     ARRAY_SORT(&savings, compare_savings);
     run_gain found = {savings.count ? chosen->whole->base_s / (chosen->whole->base_s - saved_s) : 0,
-                      0};
+                      0, saved_s > 0 ? unjudged_s / saved_s : 0};
     for (double sum_s = 0;
          found.loops_for_80 < savings.count && sum_s < MOST_OF_THE_GAIN * saved_s;) {
         sum_s += savings.items[found.loops_for_80++];
@@ -122,6 +127,9 @@ prospects prospects_weigh(const selection *chosen)
         if (i < PROSPECT_LOOPS && loop->review->model.cpu && !loop->is_foreign) {
             outlook.modelled_s += loop->sums.self_s;
         }
+        if (i < PROSPECT_LOOPS) {
+            outlook.bound_shares[loop->review->bound.kind] += loop->work_s / chosen->whole->base_s;
+        }
         if (!isnan(share)) {
             contiguous_s += share * loop->work_s;
             walking_s += loop->work_s;
@@ -146,21 +154,47 @@ char *prospects_describe_vectors(const prospects *outlook, const group *whole)
     return text;
 }
 
-static void describe_gain(char **text, run_gain gain, const char *condition)
-{
-    if (gain.speedup >= NOTABLE_SPEEDUP) {
-        text_append(text, "%s%.2fx %s (80%% from %zu loop%s)", *text ? ", " : "up to ",
-                    gain.speedup, condition, gain.loops_for_80, text_plural(gain.loops_for_80));
-    }
-}
-
-char *prospects_describe_gains(const prospects *outlook)
+char *prospects_describe_bounds(const prospects *outlook)
 {
     char *text = NULL;
-    describe_gain(&text, outlook->vectorised, "at full vector width");
-    describe_gain(&text, outlook->without_integers, "without scalar integer work");
-    if (text) {
+    for (bound_kind kind = BOUND_COMPUTE; kind < BOUND_COUNT; kind++) {
+        if (outlook->bound_shares[kind] >= LEAST_BOUND_SHARE) {
+            text_append(&text, "%s%.0f%%%s by %s", text ? ", " : "",
+                        100 * outlook->bound_shares[kind], text ? "" : " of the time",
+                        loop_verdict_phrase(&(loop_bound){.kind = kind}));
+        }
+    }
+    return text;
+}
+
+/* Returns whether it rests on data being in L1. */
+static bool describe_gain(char **text, run_gain gain, const char *condition)
+{
+    if (gain.speedup < NOTABLE_SPEEDUP) {
+        return false;
+    }
+    text_append(text, "%s%.2fx %s (80%% from %zu loop%s)", *text ? ", " : "up to ", gain.speedup,
+                condition, gain.loops_for_80, text_plural(gain.loops_for_80));
+    return gain.unjudged_share >= NOTABLE_SHARE;
+}
+
+/* The summary has two lines for this, so the time that waits takes the place of the second gain. */
+char *prospects_describe_gains(const prospects *outlook)
+{
+    double waiting =
+        outlook->bound_shares[BOUND_MEMORY] + outlook->bound_shares[BOUND_MEMORY_LATENCY];
+    char *text = NULL;
+    bool assumes_l1 = describe_gain(&text, outlook->vectorised, "at full vector width");
+    if (!text || waiting < NOTABLE_SHARE) {
+        assumes_l1 |=
+            describe_gain(&text, outlook->without_integers, "without scalar integer work");
+    }
+    if (assumes_l1) {
         text_append(&text, ", if data is in L1");
+    }
+    if (waiting >= NOTABLE_SHARE) {
+        text_append(&text, "%s%.0f%% is in loops that wait for memory", text ? "; " : "",
+                    100 * waiting);
     }
     return text;
 }

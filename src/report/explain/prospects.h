@@ -8,8 +8,9 @@
 enum { PROSPECT_LOOPS = 30, PROSPECT_ACTIONS = 3 };
 
 typedef struct {
-    double speedup;      /* 0 when no loop has an estimate */
-    size_t loops_for_80; /* the fewest loops that give 80% of the time saved */
+    double speedup;        /* 0 when no loop has an estimate */
+    size_t loops_for_80;   /* the fewest loops that give 80% of the time saved */
+    double unjudged_share; /* of that time: the part in loops whose gain no roof limits */
 } run_gain;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
      * NAN. */
     double contiguous_share;
     double modelled_s; /* the self time of the loops that the gains cover */
+    /* Shares of the run's time, by the verdict on its loops. */
+    double bound_shares[BOUND_COUNT];
     run_gain vectorised;
     run_gain without_integers;
     prospect_action actions[PROSPECT_ACTIONS]; /* the most valuable first */
@@ -38,6 +41,7 @@ double prospects_run_speedup(const group *whole, double seconds, double gain);
 
 /* New strings for people, or NULL when there is nothing to say. */
 char *prospects_describe_vectors(const prospects *outlook, const group *whole);
+char *prospects_describe_bounds(const prospects *outlook);
 char *prospects_describe_gains(const prospects *outlook);
 char *prospects_describe_action(const prospect_action *action);
 

@@ -81,6 +81,7 @@ static void choose(const chooser *self, const tally_row *sums)
                          .work_s = self->work_s[sums->key],
                          .is_foreign = self->users_s[sums->key] < sums->self_s / 2 ||
                                        category_is_system_library(module->name)};
+    added.review->threads = sums->max_s > 0 ? sums->self_s / sums->max_s : 0;
     added.review->wants_advice = !added.is_foreign || self->chosen->is_filtered;
     bool is_waiting = chosen_loop_is_waiting(&added) && !self->chosen->is_filtered;
     added.review->wants_model =
@@ -212,9 +213,9 @@ bool selection_of_run(const view_inputs *inputs, const group *whole,
     size_t filters = count_of(options->functions) + count_of(options->loops);
     *chosen = (selection){.whole = whole, .is_filtered = filters > 0};
     chosen->limits = run_limits_find(inputs->loaded, whole);
-    chosen->batch =
-        review_new(&(review_options){options->cpu ? cpu_from_name(options->cpu) : cpu_of_run(whole),
-                                     options->cpu != NULL, options->mca_path});
+    chosen->batch = review_new(&(review_options){
+        options->cpu ? cpu_from_name(options->cpu) : cpu_of_run(whole), options->cpu != NULL,
+        options->mca_path, cpu_of_run(whole).name, chosen->limits.machine});
     chooser self = {inputs, options, chosen, time_in(inputs, whole, is_work),
                     time_in(inputs, whole, is_users)};
     tally_rows rows = tally_with_totals(inputs->loaded, tally_keys_of_loops(inputs->loaded), whole);

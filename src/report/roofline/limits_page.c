@@ -71,7 +71,7 @@ static datum *add_limits(page *sheet, cpu_type type, const machine_limits *limit
 void limits_page_add_data(page *sheet, const run_limits *found, datum *parent)
 {
     if (found && !found->absence) {
-        datum_add(add_limits(sheet, found->type, &found->measured, parent), "source",
+        datum_add(add_limits(sheet, found->type, &found->machine.limits, parent), "source",
                   cell_text(found->source));
     } else {
         datum_add(parent, "limits", UNKNOWN_CELL);
@@ -84,7 +84,7 @@ char *limits_page_describe(const run_limits *found)
     if (found->absence) {
         return text_format("unknown: %s", found->absence);
     }
-    const machine_limits *limits = &found->measured;
+    const machine_limits *limits = &found->machine.limits;
     char *text = text_format("%.2f GHz and %.0f GFLOP/s in double precision on one core",
                              limits->clock_ghz, machine_limits_gflops(limits, UINT32_MAX, false));
     const char *lead = "; a triad's GB/s:";

@@ -44,10 +44,10 @@ static const char *find_measured(const profile *loaded, run_limits *found)
     if (!*found->type.identity) {
         return "the experiment does not say which CPU it ran on. Record it again";
     }
-    found->source = limits_experiment_read(loaded->directory, found->type, &found->measured)
+    found->source = limits_experiment_read(loaded->directory, found->type, &found->machine.limits)
                         ? "experiment"
-                    : limits_cache_read(found->type, &found->measured) ? "cache"
-                                                                       : NULL;
+                    : limits_cache_read(found->type, &found->machine.limits) ? "cache"
+                                                                             : NULL;
     return found->source ? NULL : NOT_MEASURED;
 }
 
@@ -55,7 +55,7 @@ run_limits run_limits_find(const profile *loaded, const group *threads)
 {
     const profile_recorder *first = threads->members[0].recorder;
     run_limits found = {.type = {first->cpu_identity, first->cpu_model},
-                        .nodes = count_nodes(threads)};
+                        .machine.nodes = count_nodes(threads)};
     for (size_t i = 0; i < threads->member_count; i++) {
         if (!is_of_type(threads->members[i].recorder, found.type)) {
             found.absence = "the run used several types of CPU. Choose those of one with --rank";
@@ -63,14 +63,15 @@ run_limits run_limits_find(const profile *loaded, const group *threads)
         }
     }
     found.absence = find_measured(loaded, &found);
+    found.machine.is_calibrated = !found.absence;
     for (size_t i = 0; i < loaded->recorders.count; i++) {
         if (is_of_type(&loaded->recorders.items[i], found.type)) {
-            read_caches(&loaded->recorders.items[i], found.cache_bytes);
+            read_caches(&loaded->recorders.items[i], found.machine.cache_bytes);
         }
     }
     for (tier level = 0; !found.absence && level < TIER_MEMORY; level++) {
-        uint64_t measured = found.measured.tiers[level].bytes;
-        found.cache_bytes[level] = measured ? measured : found.cache_bytes[level];
+        uint64_t measured = found.machine.limits.tiers[level].bytes;
+        found.machine.cache_bytes[level] = measured ? measured : found.machine.cache_bytes[level];
     }
     return found;
 }

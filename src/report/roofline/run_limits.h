@@ -2,16 +2,14 @@
 #ifndef LOOPSCOPE_REPORT_ROOFLINE_RUN_LIMITS_H
 #define LOOPSCOPE_REPORT_ROOFLINE_RUN_LIMITS_H
 
-#include "machine/limits/machine_limits.h"
+#include "analysis/roofline/bound.h"
 #include "profile/group.h"
 
 typedef struct {
     const char *absence; /* why there are no limits, with the remedy; NULL when there are */
     const char *source;  /* "experiment" or "cache", when there are */
     cpu_type type;
-    machine_limits measured;
-    uint64_t cache_bytes[TIER_MEMORY]; /* of one cache of each tier; 0 when unknown */
-    size_t nodes;
+    bound_machine machine;
 } run_limits;
 
 /* Those in the experiment come before those in the cache, so that every reader gets the same. */

@@ -12,6 +12,7 @@ function runPages() {
     tablePage("loops", "Loops", "Self is a loop's own instructions. Nest adds its nested loops, and " +
               `Total also what they call. ${error} The hottest loops link to their pages.`),
     tablePage("functions", "Functions", `Self is a function's own instructions, and Total adds what it calls. ${error}`),
+    {name: "roofline", title: "Roofline", make: rooflinePage},
     {name: "flame", title: "Flame graph", make: flamePage},
     {name: "timeline", title: "Timeline", make: timelinePage},
     {name: "balance", title: "Balance", make: balancePage},
