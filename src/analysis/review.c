@@ -3,6 +3,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/body/passes.h"
 #include "analysis/model/gains.h"
+#include "analysis/rates/measure.h"
 #include "analysis/roofline/verdicts.h"
 #include "base/memory.h"
 
@@ -20,6 +21,8 @@ static void free_function(reviewed_function *function)
         loop_body_free(&function->bodies[i]);
     }
     free(function->bodies);
+    free(function->rates);
+    free(function->evidence);
     toolchain_free(&function->built);
     function_code_free(function->code);
     free(function);
@@ -73,6 +76,7 @@ reviewed_function *review_add_function(review *batch, binary *module,
         owner = memory_new(1, sizeof *owner);
         owner->code =
             function_code_new(module, function, loops, cache_for(batch, module), sve_bits);
+        owner->evidence = memory_new(loops->count, sizeof *owner->evidence);
         owner->built = toolchain_of(module, function);
         index_map_put(&batch->function_by_object, (uintptr_t)function, 0,
                       (uint32_t)batch->functions.count);
@@ -121,7 +125,7 @@ static void disassemble(review *batch)
 }
 
 /* All its loops, since any of them may be a version of one that was asked for. */
-static void study(reviewed_function *function)
+static void study(review *batch, reviewed_function *function)
 {
     size_t count = function->code->loops->count;
     function->bodies = memory_new(count, sizeof *function->bodies);
@@ -130,6 +134,9 @@ static void study(reviewed_function *function)
     }
     if (count) {
         versions_assign(function->bodies, count);
+        function->rates =
+            rates_measure(function->bodies, function->evidence, batch->options.sample_ns,
+                          cache_for(batch, function->code->module));
     }
 }
 
@@ -146,11 +153,12 @@ void review_run(review *batch)
 {
     disassemble(batch);
     for (size_t i = 0; i < batch->functions.count; i++) {
-        study(batch->functions.items[i]);
+        study(batch, batch->functions.items[i]);
     }
     for (size_t i = 0; i < batch->loops.count; i++) {
         loop_review *loop = batch->loops.items[i];
         loop->body = &loop->function->bodies[loop->loop];
+        loop->measured = loop->function->rates[loop->loop];
         loop->cpu = cpu_for(&batch->options, binary_isa(loop->function->code->module));
     }
     gains_estimate(batch);

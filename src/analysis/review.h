@@ -4,6 +4,7 @@
 
 #include "analysis/body/loop_body.h"
 #include "analysis/model/llvm.h"
+#include "analysis/rates/evidence.h"
 #include "analysis/rates/loop_rate.h"
 #include "analysis/roofline/bound.h"
 #include "analysis/toolchain.h"
@@ -39,7 +40,9 @@ typedef ARRAY(advice) advice_list;
 typedef struct {
     function_code *code;
     toolchain built;
-    loop_body *bodies; /* one for each of its loops, once the review has run */
+    loop_body *bodies;       /* one for each of its loops, once the review has run */
+    loop_rate *rates;        /* likewise */
+    rate_evidence *evidence; /* one for each of its loops, for the caller to fill */
 } reviewed_function;
 
 typedef struct {
@@ -64,6 +67,7 @@ typedef struct {
     /* For the verdicts on a run: the name of its own CPU, or NULL; and its limits. */
     const char *run_cpu;
     bound_machine machine;
+    double sample_ns; /* the time that a sample stands for; 0 without a run */
 } review_options;
 
 typedef struct {

@@ -14,6 +14,7 @@ struct binary {
     char *name;
     debug_search search;
     text_list warnings;
+    bool is_bare;
 
     /* The rest is read on demand. */
     bool has_searched;
@@ -53,6 +54,28 @@ binary *binary_open(const binary_options *options, error *err)
         text_list_add(&module->search.roots, options->debug_roots->items[i]);
     }
     return module;
+}
+
+binary *binary_open_bare(int fd)
+{
+    elf_file *file = elf_file_from_fd(fd, "the module", NULL);
+    if (!file) {
+        return NULL;
+    }
+    binary *module = memory_new(1, sizeof *module);
+    *module = (binary){.file = file, .has_searched = true, .is_bare = true};
+    return module;
+}
+
+size_t binary_index_bytes(const binary *module)
+{
+    static const char *const NAMES[] = {".symtab", ".dynsym", ".eh_frame", ".rela.plt"};
+    size_t bytes = module->file->sections.count ? 0 : module->file->size / 8;
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const elf_section *section = elf_file_section(module->file, NAMES[i]);
+        bytes += section ? section->content.left : 0;
+    }
+    return bytes;
 }
 
 void binary_close(binary *module)
@@ -135,7 +158,7 @@ static function_index *functions_of(binary *module)
     plt_table_read(&module->plt, module->file, &module->symbols);
     described_ranges described = {0};
     /* Local symbols give the same bounds at a fraction of the cost. */
-    if (!module->symbols.has_local_functions) {
+    if (!module->symbols.has_local_functions && !module->is_bare) {
         dwarf_index_describe_all(dwarf_of(module), &described);
     }
     module->functions =

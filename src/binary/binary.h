@@ -29,6 +29,13 @@ typedef struct {
 binary *binary_open(const binary_options *options, error *err);
 void binary_close(binary *module);
 
+/* For code and functions alone: labels, lines and notes must not be asked for. It reads no debug
+ * information, and does not keep `fd`. NULL on failure. */
+binary *binary_open_bare(int fd);
+
+/* How much of the file the first question about a function will read. */
+size_t binary_index_bytes(const binary *module);
+
 /* ISA_OTHER, as for a 32-bit program, still has functions and lines, but no loops. */
 isa_kind binary_isa(const binary *module);
 

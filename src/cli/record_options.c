@@ -94,6 +94,13 @@ static bool set_no_copies(void *settings, const char *value, error *err)
     return true;
 }
 
+static bool set_no_registers(void *settings, const char *value, error *err)
+{
+    (void)value, (void)err;
+    ((recording_options *)settings)->wanted.skips_counters = true;
+    return true;
+}
+
 static bool set_quiet(void *settings, const char *value, error *err)
 {
     (void)value, (void)err;
@@ -122,6 +129,8 @@ const option RECORD_OPTIONS[] = {
      set_engine},
     {"--no-keep-binaries", NULL, NULL, "Do not copy the sampled binaries and their sources",
      set_no_copies},
+    {"--no-registers", NULL, NULL, "Read no loop counters: no trip counts and no GFLOP/s",
+     set_no_registers},
     {"--quiet", "-q", NULL, "Print only warnings and errors", set_quiet},
     {"--job", NULL, "TOKEN", NULL, set_job},
     {0},
@@ -154,6 +163,9 @@ void record_options_pass_on(recording_options *options)
     }
     if (!options->keeps_binaries) {
         text_list_add(words, "--no-keep-binaries");
+    }
+    if (wanted->skips_counters) {
+        text_list_add(words, "--no-registers");
     }
     if (options->is_quiet) {
         text_list_add(words, "--quiet");

@@ -244,6 +244,11 @@ call_check *module_table_calls(module_table *modules, uint32_t index)
     return modules->all.items[index].calls;
 }
 
+int module_table_descriptor(const module_table *modules, uint32_t index)
+{
+    return modules->all.items[index].rules ? modules->all.items[index].fd : -1;
+}
+
 /* The identity of the open file, unless it has been written over since it was mapped. */
 static char *verified_identity(const mapped_module *module)
 {

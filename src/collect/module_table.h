@@ -29,6 +29,9 @@ bool module_table_is_file(const module_table *modules, uint32_t index);
 unwind_table *module_table_rules(module_table *modules, uint32_t index);
 call_check *module_table_calls(module_table *modules, uint32_t index);
 
+/* Its open file, once it has rules; or -1. */
+int module_table_descriptor(const module_table *modules, uint32_t index);
+
 /* The module's number in the stream, to which the first call adds it. */
 uint64_t module_table_publish(module_table *modules, uint32_t index);
 

@@ -82,6 +82,7 @@ static void write_start(recorder *self)
         .samples_kernel = self->type->samples_kernel(self->state),
         .events = texts_of(&self->counted),
         .cpu_identity = cpu_identity,
+        .reads_counters = sampling_reads_counters(options->wanted),
     };
     stream_writer_add(self->stream, &(record){RECORD_START, .start = start});
     free(cpu_identity);
@@ -243,6 +244,7 @@ static void end_last_slice(recorder *self, const program_end *end)
         count_last_losses(self);
         end_slice(self, end_ns > self->slice_start_ns ? end_ns : self->slice_start_ns);
     }
+    tracker_finish(self->run);
 }
 
 static void note_what_is_missing(recorder *self, pid_t program, const program_end *end)
@@ -304,15 +306,17 @@ static void record_program(recorder *self, pid_t program, int channel)
     self->copies = options->keeps_binaries ? keeper_new(options->directory, options->job) : NULL;
     self->hardware = survey_new(self->stream, &options->place);
     self->origin_ns = clock_now_ns(CLOCK_MONOTONIC);
-    self->run = tracker_new(&(tracker_options){.stream = self->stream,
-                                               .copies = self->copies,
-                                               .origin_ns = self->origin_ns,
-                                               .place = options->place,
-                                               .stacks = options->wanted->stacks,
-                                               .period_ns = options->period_ns,
-                                               .delay_ns = options->wanted->delay_ns,
-                                               .may_use_proc = proc_is_usable(),
-                                               .seen = &self->seen});
+    self->run =
+        tracker_new(&(tracker_options){.stream = self->stream,
+                                       .reads_counters = sampling_reads_counters(options->wanted),
+                                       .copies = self->copies,
+                                       .origin_ns = self->origin_ns,
+                                       .place = options->place,
+                                       .stacks = options->wanted->stacks,
+                                       .period_ns = options->period_ns,
+                                       .delay_ns = options->wanted->delay_ns,
+                                       .may_use_proc = proc_is_usable(),
+                                       .seen = &self->seen});
     companion_say_ready(channel, NULL);
     if (follow(self, channel)) {
         if (is_phase_over(self)) {

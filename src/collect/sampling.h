@@ -16,9 +16,16 @@ typedef struct {
     engine_wish engine;
     double rate_hz;
     stacks_mode stacks;
-    text_list events; /* to count, beside the clock */
+    bool skips_counters; /* of loops */
+    text_list events;    /* to count, beside the clock */
     uint64_t delay_ns;
     uint64_t duration_ns; /* 0 for the rest of the run */
 } sampling;
+
+/* Without stacks a sample has no registers. */
+static inline bool sampling_reads_counters(const sampling *wanted)
+{
+    return !wanted->skips_counters && wanted->stacks != STACKS_OFF;
+}
 
 #endif

@@ -111,6 +111,7 @@ static void free_thread(live_thread *thread)
     free(thread->name);
     free(thread->allowed_cpus);
     ledger_free(&thread->usage);
+    loop_tree_free(&thread->loops);
     free(thread);
 }
 
@@ -130,6 +131,7 @@ static void write_threads(task_table *tasks, stream_writer *stream, bool keeps_u
         if (ledger_has_news(&thread->usage)) {
             ledger_write(&thread->usage, thread->number, keeps_usage ? stream : NULL);
         }
+        loop_tree_write(&thread->loops, thread->number, thread->end_ns != UNKNOWN, stream);
         if (thread->end_ns == UNKNOWN) {
             list_thread(tasks, thread);
         } else {

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "collect/address_space.h"
+#include "collect/counters/loop_tree.h"
 #include "collect/ledger.h"
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     uint32_t sve_bits; /* 0 until an event tells it */
     bool is_written;
     ledger usage;
+    loop_tree loops;
 } live_thread;
 
 /* All zeros is an empty table. */

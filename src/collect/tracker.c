@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "collect/counters/counter_reader.h"
 #include "collect/mapped_file.h"
 #include "collect/stacks/stack_walker.h"
 #include "machine/host.h"
@@ -15,6 +16,7 @@ struct tracker {
     module_table *modules;
     frame_table frames;
     stack_walker *walker;
+    counter_reader *counters; /* or NULL */
     slice_record slice;
     ARRAY(event_coverage) coverage; /* of that slice */
     bool has_gap;                   /* in this slice */
@@ -28,11 +30,13 @@ tracker *tracker_new(const tracker_options *options)
     run->modules = module_table_new(options->stream, options->copies);
     run->frames.stream = options->stream;
     run->walker = stack_walker_new(options->stacks, options->period_ns, run->modules, &run->frames);
+    run->counters = options->reads_counters ? counter_reader_new(run->modules) : NULL;
     return run;
 }
 
 void tracker_free(tracker *run)
 {
+    counter_reader_free(run->counters);
     stack_walker_free(run->walker);
     task_table_free(&run->tasks);
     module_table_free(run->modules);
@@ -217,7 +221,11 @@ static void on_sample(tracker *run, const event *next)
     if (process->may_scan_maps && !address_space_find(&process->space, sample->frame->pc)) {
         catch_up(run, process);
     }
-    stack_walker_add_sample(run->walker, thread, next);
+    const exact_stack *stack = stack_walker_add_sample(run->walker, thread, next);
+    if (run->counters && !sample->is_in_kernel) {
+        code_map code = {run->modules, &process->space};
+        counter_reader_add_sample(run->counters, &code, sample, stack, &thread->loops);
+    }
 }
 
 static void on_count(tracker *run, const event *next)
@@ -259,6 +267,7 @@ static void on_gap(tracker *run, const event *next)
         if (usage->cpu == next->cpu) {
             ledger_stopped(usage, since_launch(run, next->time_ns), false);
         }
+        loop_tree_interrupt(&run->tasks.threads.items[i]->loops);
     }
 }
 
@@ -382,6 +391,9 @@ static void release_files(tracker *run)
             number_set_add(&mapped, space->items[j].module);
         }
     }
+    if (run->counters) {
+        counter_reader_release(run->counters, &mapped);
+    }
     module_table_release(run->modules, &mapped);
     ARRAY_FREE(&mapped);
 }
@@ -407,6 +419,14 @@ void tracker_end_slice(tracker *run, uint64_t time_ns)
     run->slice = (slice_record){.start_ns = run->slice.end_ns};
     run->coverage.count = 0;
     run->has_gap = false;
+}
+
+void tracker_finish(tracker *run)
+{
+    for (size_t i = 0; i < run->tasks.threads.count; i++) {
+        live_thread *thread = run->tasks.threads.items[i];
+        loop_tree_write(&thread->loops, thread->number, true, run->options.stream);
+    }
 }
 
 size_t tracker_count_running(const tracker *run, pid_t program)

@@ -19,7 +19,8 @@ typedef struct {
     uint64_t period_ns;
     uint64_t delay_ns; /* slices that end by then keep no samples and no CPU time */
     bool may_use_proc;
-    reach *seen; /* learns of each program and place */
+    bool reads_counters; /* of loops */
+    reach *seen;         /* learns of each program and place */
 } tracker_options;
 
 tracker *tracker_new(const tracker_options *options);
@@ -41,6 +42,9 @@ bool tracker_is_full(const tracker *run);
 
 /* Adds the records of the slice that ends now, after all events up to `time_ns`. */
 void tracker_end_slice(tracker *run, uint64_t time_ns);
+
+/* Adds what is still held of the threads that outlive the last slice. */
+void tracker_finish(tracker *run);
 
 /* The processes that have not ended, other than `program`. */
 size_t tracker_count_running(const tracker *run, pid_t program);

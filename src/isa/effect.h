@@ -40,6 +40,35 @@ typedef enum {
     CONDITION_BELOW_OR_EQUAL,
 } branch_condition;
 
+/* When a conditional branch is taken, by the difference that it tests, signed or not. Each lies
+ * beside its opposite. */
+typedef enum {
+    RELATION_EQUAL,
+    RELATION_UNEQUAL,
+    RELATION_LESS,
+    RELATION_GREATER_OR_EQUAL,
+    RELATION_GREATER,
+    RELATION_LESS_OR_EQUAL,
+    RELATION_OTHER,
+} branch_relation;
+
+/* What an instruction's results are made from, whatever its kind. */
+typedef struct {
+    uint32_t read; /* a bit for each register_id, those of an address too */
+    bool reads_flags;
+    bool reads_vector; /* or a floating-point register */
+    bool loads;
+    operand accessed;    /* the memory that it loads or stores */
+    uint8_t access_size; /* in bytes; 0 if there is no access, or its address is not known */
+    uint8_t width;       /* of the arithmetic, in bytes; 0 if the operands leave out a shift */
+    bool subtracts;      /* its result is `tested` less `compared` */
+    bool drops_bits;     /* a mask, a right shift or a division */
+    /* aarch64: the base register that the access moves by a constant. */
+    register_id moved;
+    uint64_t move;
+    branch_relation relation;
+} effect_inputs;
+
 typedef struct {
     effect_kind kind;
     operand destination;
@@ -64,6 +93,7 @@ typedef struct {
     operand tested;
     operand compared;
     branch_condition condition;
+    effect_inputs inputs;
 } effect;
 
 /* Decodes the instruction at the start of `code`, which lies at `address`.
@@ -121,14 +151,16 @@ static inline uint32_t register_bit(register_id id)
 static inline effect effect_none(void)
 {
     operand none = operand_constant(0);
-    return (effect){.destination = none,
-                    .source = none,
-                    .source_size = 8,
-                    .paired = REGISTER_NONE,
-                    .stacked = REGISTER_NONE,
-                    .stack_decrease = REGISTER_NONE,
-                    .tested = none,
-                    .compared = none};
+    return (effect){
+        .destination = none,
+        .source = none,
+        .source_size = 8,
+        .paired = REGISTER_NONE,
+        .stacked = REGISTER_NONE,
+        .stack_decrease = REGISTER_NONE,
+        .tested = none,
+        .compared = none,
+        .inputs = {.accessed = none, .moved = REGISTER_NONE, .relation = RELATION_OTHER}};
 }
 
 #endif

@@ -121,6 +121,7 @@ static bool merge_start(merger *self, const start_record *start)
         .cpu = recorded_cpu(start),
         .place = keep_place(self, start->place),
         .samples_kernel = start->samples_kernel,
+        .reads_counters = start->reads_counters,
         .period_s = clock_seconds(start->period_ns),
         .has_stacks = !text_equal(start->stacks, "off"),
         .first_thread = self->stream.first_thread,
@@ -210,6 +211,7 @@ static bool merge_slice(merger *self, const slice_record *slice)
     uint64_t middle_ns = (slice->start_ns + slice->end_ns) / 2;
     self->stream.is_selected =
         middle_ns >= options->from_ns && (!options->to_ns || middle_ns <= options->to_ns);
+    self->loaded->is_time_filtered |= !self->stream.is_selected;
     self->recorded_until_ns =
         slice->end_ns > self->recorded_until_ns ? slice->end_ns : self->recorded_until_ns;
     if (self->stream.is_selected) {
@@ -301,6 +303,25 @@ static bool merge_counts(merger *self, const counts_record *counted)
             i < counted->samples.count ? counted->samples.items[i].count : 0;
     }
     return true;
+}
+
+static bool merge_nests(merger *self, const nests_record *nests)
+{
+    profile_thread *thread = checked_thread(self, nests->thread, (frame_counts){0});
+    if (!thread) {
+        return false;
+    }
+    thread->loop_counts.count = 0;
+    ARRAY_RESERVE(&thread->loop_counts, nests->count);
+    loop_count *counts = thread->loop_counts.items;
+    bool is_sound =
+        iterations_estimate(nests, ARRAY_LAST(&self->loaded->recorders)->period_s, counts);
+    for (size_t i = 0; is_sound && i < nests->count; i++) {
+        counts[i].module = stack_merger_module(self->stacks, nests->loops[i].module);
+        is_sound = counts[i].module != NO_INDEX;
+    }
+    thread->loop_counts.count = is_sound ? nests->count : 0;
+    return is_sound;
 }
 
 /* The kernel goes on working for a thread after its last event, to free its memory. Only the sum
@@ -395,6 +416,8 @@ static bool merge_record(void *context, const record *next)
         return merge_end(self, &next->end);
     case RECORD_PART:
         return merge_part(self, next->part);
+    case RECORD_NESTS:
+        return merge_nests(self, &next->nests);
     default:
         return true;
     }

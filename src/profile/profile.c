@@ -60,6 +60,7 @@ void profile_free(profile *loaded)
     progress_clear(&loaded->meter);
     for (size_t i = 0; i < loaded->threads.count; i++) {
         ARRAY_FREE(&loaded->threads.items[i].samples);
+        ARRAY_FREE(&loaded->threads.items[i].loop_counts);
         ARRAY_FREE(&loaded->threads.items[i].counts);
         ARRAY_FREE(&loaded->threads.items[i].cpus);
     }

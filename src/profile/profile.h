@@ -9,6 +9,7 @@
 #include "base/text_pool.h"
 #include "flow/function_loops.h"
 #include "machine/cpu.h"
+#include "profile/iterations.h"
 #include "store/record.h"
 
 typedef struct {
@@ -85,6 +86,7 @@ typedef struct {
     double period_s;
     bool has_stacks;
     bool samples_kernel;
+    bool reads_counters; /* of loops */
     /* The span of the slices that were read. */
     uint64_t from_ns;
     uint64_t wall_ns;
@@ -142,6 +144,7 @@ typedef struct {
     uint64_t sample_count;
     ARRAY(profile_samples) samples;
     ARRAY(profile_count) counts;
+    ARRAY(loop_count) loop_counts; /* over the whole recording */
 } profile_thread;
 
 typedef struct {
@@ -159,6 +162,7 @@ typedef struct {
     /* A report may add files to it: it was recorded so, and is no copy from elsewhere. */
     bool keeps_binaries;
     uint64_t stored_bytes; /* of its streams */
+    bool is_time_filtered; /* slices were left out */
     bool is_complete;
     bool lacks_ranks;                  /* one of the reasons for not being so */
     ARRAY(profile_recorder) recorders; /* by rank */

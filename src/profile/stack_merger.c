@@ -104,6 +104,11 @@ bool stack_merger_add_frame(stack_merger *stacks, const frame_record *frame)
     return true;
 }
 
+uint32_t stack_merger_module(const stack_merger *stacks, uint64_t module)
+{
+    return module < stacks->modules.count ? stacks->modules.items[module].index : NO_INDEX;
+}
+
 bool stack_merger_has_frame(const stack_merger *stacks, uint64_t frame)
 {
     return frame < stacks->frames.count;

@@ -19,6 +19,9 @@ bool stack_merger_add_frame(stack_merger *stacks, const frame_record *frame);
 bool stack_merger_add_link(stack_merger *stacks, const link_record *link);
 bool stack_merger_has_frame(const stack_merger *stacks, uint64_t frame);
 
+/* The profile's module for one of the stream's; NO_INDEX if there is none, or it holds no code. */
+uint32_t stack_merger_module(const stack_merger *stacks, uint64_t module);
+
 /* The profile's frame for one of the stream's, once all of the stream is read. */
 uint32_t stack_merger_resolve(stack_merger *stacks, uint32_t frame);
 

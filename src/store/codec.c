@@ -135,6 +135,9 @@ static void start_fields(codec *way, start_record *start)
     flag(way, &start->samples_kernel);
     texts(way, &start->events, &way->storage->events);
     added_text(way, &start->cpu_identity);
+    uint64_t reads_counters = start->reads_counters;
+    added_number(way, &reads_counters);
+    start->reads_counters = reads_counters != 0;
 }
 
 static void module_fields(codec *way, module_record *module)
@@ -256,6 +259,33 @@ static void part_fields(codec *way, part_record *part)
     text(way, &part->remark);
 }
 
+/* Each loop has the same number of fields, which a later release may raise. */
+static void nests_fields(codec *way, nests_record *nests)
+{
+    enum { KNOWN = sizeof(nest_loop) / sizeof(uint64_t) };
+    uint64_t width = KNOWN;
+    uint64_t count = nests->count;
+    number(way, &nests->thread);
+    number(way, &width);
+    number(way, &count);
+    way->in.failed |= width < KNOWN || count > NEST_LIMIT;
+    way->storage->loops.count = 0;
+    for (uint64_t i = 0; i < count && !way->in.failed; i++) {
+        nest_loop loop = way->out ? nests->loops[i] : (nest_loop){0};
+        uint64_t numbers[KNOWN + 1] = {0};
+        memcpy(numbers, &loop, sizeof loop);
+        for (uint64_t j = 0; j < width && !way->in.failed; j++) {
+            number(way, &numbers[j < KNOWN ? j : KNOWN]);
+        }
+        if (!way->out) {
+            memcpy(&loop, numbers, sizeof loop);
+            ARRAY_PUSH(&way->storage->loops, loop);
+        }
+    }
+    nests->loops = way->storage->loops.items;
+    nests->count = way->storage->loops.count;
+}
+
 static void fields(codec *way, record *any)
 {
     switch (any->kind) {
@@ -295,6 +325,9 @@ static void fields(codec *way, record *any)
     case RECORD_PART:
         part_fields(way, &any->part);
         break;
+    case RECORD_NESTS:
+        nests_fields(way, &any->nests);
+        break;
     case RECORD_KIND_LIMIT:
         break;
     }
@@ -322,6 +355,7 @@ void codec_storage_free(codec_storage *storage)
     ARRAY_FREE(&storage->samples);
     ARRAY_FREE(&storage->counts);
     ARRAY_FREE(&storage->coverage);
+    ARRAY_FREE(&storage->loops);
 }
 
 uint32_t codec_checksum(const uint8_t *header, const uint8_t *payload, size_t size)

@@ -30,6 +30,7 @@ typedef struct {
     frame_count_array samples;
     frame_count_array counts;
     ARRAY(event_coverage) coverage;
+    ARRAY(nest_loop) loops;
 } codec_storage;
 
 void codec_storage_free(codec_storage *storage);

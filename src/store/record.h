@@ -28,6 +28,7 @@ typedef enum {
     RECORD_NOTE = 10,
     RECORD_END = 11,
     RECORD_PART = 12,
+    RECORD_NESTS = 13,
     RECORD_KIND_LIMIT,
 } record_kind;
 
@@ -70,6 +71,7 @@ typedef struct {
     bool samples_kernel;
     record_texts events;      /* the names of those that are counted */
     const char *cpu_identity; /* empty in the streams of the first release */
+    bool reads_counters;      /* of loops */
 } start_record;
 
 typedef enum {
@@ -237,6 +239,56 @@ typedef struct {
     const char *remark;
 } part_record;
 
+enum { NEST_LIMIT = 256, NEST_SCALE = 1000 };
+
+/* How often a loop is entered in an iteration of the loop around it. */
+typedef enum {
+    ENTRY_ONCE = 0,
+    ENTRY_GUARDED = 1, /* once, unless a test of counters or of what stays the same skips it */
+    ENTRY_UNKNOWN = 2,
+} nest_entry;
+
+/* One loop of one thread, under one chain of loops and calls, and what its counter showed in the
+ * samples. A run is a series of readings from one entry to the loop. Means and spreads are in
+ * units of 1 / NEST_SCALE, and a spread is the standard deviation over the mean. */
+typedef struct {
+    uint64_t parent_distance; /* as a frame's to its caller */
+    uint64_t module;
+    elf_address header;
+    uint64_t instructions; /* that every iteration runs */
+    uint64_t entry;        /* a nest_entry */
+    uint64_t is_witnessed; /* the parent's counter told when a run ended */
+    uint64_t samples;      /* with those of nested loops and callees */
+    uint64_t missed;       /* at most so many more came before it was watched */
+    uint64_t runs;
+    uint64_t periods; /* from the first to the last reading of each run */
+    uint64_t advance; /* the iterations in those periods */
+    uint64_t advance_spread;
+    uint64_t rises; /* readings with a later iteration than the one before */
+    uint64_t falls; /* readings that ended a run with no sign of that from the parent */
+    /* The samples that showed the trip count. */
+    uint64_t trips;
+    uint64_t trip_mean;
+    uint64_t trip_harmonic_mean;
+    uint64_t trip_inverse_spread;
+    /* Those that showed the distance from one end of the loop, counting from 1. */
+    uint64_t places;
+    uint64_t place_most;
+    uint64_t place_mean;
+    /* The iterations of the parent in which it was seen: their span and the greatest common divisor
+     * of their distances. Then the span of its own. */
+    uint64_t parent_span;
+    uint64_t parent_stride;
+    uint64_t span;
+} nest_loop;
+
+/* Parents come first. It replaces any earlier such record of the thread. */
+typedef struct {
+    uint64_t thread;
+    const nest_loop *loops;
+    size_t count;
+} nests_record;
+
 typedef struct {
     record_kind kind;
     union {
@@ -252,6 +304,7 @@ typedef struct {
         note_record note;
         end_record end;
         part_record part;
+        nests_record nests;
     };
 } record;
 

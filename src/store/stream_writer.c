@@ -129,14 +129,22 @@ static int write_out(int fd, byte_buffer *bytes)
     return 0;
 }
 
+static void queue_chunks(stream_writer *writer, record_kind kind)
+{
+    seal_chunk(writer, kind);
+    byte_buffer *chunks = &writer->sealed_chunks[kind];
+    bytes_write_span(&writer->unwritten, chunks->items, chunks->count);
+    chunks->count = 0;
+}
+
 bool stream_writer_flush(stream_writer *writer)
 {
     for (record_kind kind = RECORD_START; kind < RECORD_KIND_LIMIT; kind++) {
-        seal_chunk(writer, kind);
-        byte_buffer *chunks = &writer->sealed_chunks[kind];
-        bytes_write_span(&writer->unwritten, chunks->items, chunks->count);
-        chunks->count = 0;
+        if (kind != RECORD_END) {
+            queue_chunks(writer, kind);
+        }
     }
+    queue_chunks(writer, RECORD_END);
     int cause = writer->failure ? writer->failure : write_out(writer->fd, &writer->unwritten);
     /* Others free space on a shared disk, and so does a failed copy of ours. */
     bool may_pass =

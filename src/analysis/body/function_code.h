@@ -10,8 +10,10 @@
 typedef struct {
     double samples;
     double callee_samples; /* below a call */
-    bool is_counted;       /* by a counting run */
-    double executions;     /* in that run, by all threads, scaled to the ranks that were chosen */
+    double instructions;   /* by that event */
+    double instruction_samples;
+    bool is_counted;   /* by a counting run */
+    double executions; /* in that run, by all threads, scaled to the ranks that were chosen */
 } instruction_time;
 
 /* Instructions are named by their index in the listing. */

@@ -2,6 +2,8 @@
 #ifndef LOOPSCOPE_ANALYSIS_RATES_LOOP_RATE_H
 #define LOOPSCOPE_ANALYSIS_RATES_LOOP_RATE_H
 
+#include <stdbool.h>
+
 /* A figure that is not known is 0. */
 typedef struct {
     const char *method; /* NULL when no method is valid */
@@ -12,6 +14,7 @@ typedef struct {
     double trip_error;       /* half the width of its 95% interval, as a share of it */
     double ns_per_iteration; /* with nested loops and callees */
     double error;            /* likewise, for this and all below */
+    bool has_work;           /* the next two are known */
     double gflops;           /* with those of nested loops */
     double gbytes_per_s;     /* of all loads and stores, likewise */
     double around_share;     /* of `ns_per_iteration`: that of the set-up around a short loop */

@@ -8,6 +8,7 @@
 enum {
     WORD = 8,
     STAND_IN_SHIFT = 40,
+    MOST_KEPT_REGISTERS = 64, /* frames */
     SAVED_REGISTERS_SIZE = 8 * WORD,
     /* kernel.perf_event_max_stack is 127 by default, with the sampled address. */
     SHORTEST_CUT_CHAIN = 126,
@@ -27,14 +28,19 @@ typedef struct {
     bool has_spent_chain;
 } sample_memory;
 
-static bool read_copy(const sample_event *sample, process_address address, uint64_t *word)
+bool exact_stack_read(const sample_event *sample, process_address address, void *bytes, size_t size)
 {
     uint64_t offset = address - sample->stack_address;
-    if (offset >= sample->stack_size || sample->stack_size - offset < sizeof *word) {
+    if (offset >= sample->stack_size || sample->stack_size - offset < size) {
         return false;
     }
-    memcpy(word, sample->stack + offset, sizeof *word);
+    memcpy(bytes, sample->stack + offset, size);
     return true;
+}
+
+static bool read_copy(const sample_event *sample, process_address address, uint64_t *word)
+{
+    return exact_stack_read(sample, address, word, sizeof *word);
 }
 
 static process_address chain_entry(const sample_event *sample, size_t index)
@@ -185,6 +191,9 @@ static unwind_outcome add_caller(stack_walk *walk, exact_stack *stack)
     }
     callee->return_slot = walk->memory.uses_chain ? 0 : details.return_slot;
     ARRAY_PUSH(&stack->frames, (exact_frame){site, 0});
+    if (!walk->memory.uses_chain && stack->registers.count < MOST_KEPT_REGISTERS) {
+        ARRAY_PUSH(&stack->registers, stack->top);
+    }
     return UNWIND_STEPPED;
 }
 
@@ -224,7 +233,7 @@ static truncation end_of_chain(const stack_walk *walk, const exact_stack *stack)
 void exact_stack_walk(exact_stack *stack, const code_map *code, call_paths *paths,
                       const sample_event *sample, stacks_mode mode, uint32_t sve_bits)
 {
-    stack->frames.count = 0;
+    stack->frames.count = stack->registers.count = 0;
     ARRAY_PUSH(&stack->frames, (exact_frame){code_map_find(code, sample->frame->pc), 0});
     if (mode == STACKS_OFF || sample->is_32_bit) {
         stack->end = mode == STACKS_OFF ? TRUNCATED_NOT : TRUNCATED_UNKNOWN_CODE;
@@ -235,6 +244,7 @@ void exact_stack_walk(exact_stack *stack, const code_map *code, call_paths *path
     if (sve_bits) {
         stack->top.vector_granules = (uint8_t)(sve_bits / 64);
     }
+    ARRAY_PUSH(&stack->registers, stack->top);
     stack->end = add_callers(&walk, stack);
     if (stack->end == TRUNCATED_BEYOND_COPY) {
         stack->copied_count = stack->frames.count;

@@ -13,9 +13,12 @@ typedef struct {
 
 typedef ARRAY(exact_frame) exact_frames;
 
-/* All zeros is ready for use. Release `frames` with ARRAY_FREE(). */
+/* All zeros is ready for use. Release both arrays with ARRAY_FREE(). */
 typedef struct {
     exact_frames frames; /* innermost first */
+    /* Of the innermost of those that the copy gave. A register that is not known has the value
+     * that it had in the callee. */
+    ARRAY(unwind_frame) registers;
     truncation end;
     /* The rest is for a stack that ends with TRUNCATED_BEYOND_COPY. */
     size_t copied_count;  /* the frames that the copy alone gave */
@@ -28,5 +31,9 @@ typedef struct {
  * sample's. */
 void exact_stack_walk(exact_stack *stack, const code_map *code, call_paths *paths,
                       const sample_event *sample, stacks_mode mode, uint32_t sve_bits);
+
+/* Reads from the sample's copy of the stack. False for what lies outside it. */
+bool exact_stack_read(const sample_event *sample, process_address address, void *bytes,
+                      size_t size);
 
 #endif

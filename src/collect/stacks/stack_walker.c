@@ -52,6 +52,7 @@ void stack_walker_free(stack_walker *walker)
     caller_graph_free(&walker->graph);
     call_paths_free(&walker->paths);
     ARRAY_FREE(&walker->exact.frames);
+    ARRAY_FREE(&walker->exact.registers);
     ARRAY_FREE(&walker->waiting);
     ARRAY_FREE(&walker->waiting_frames);
     free(walker);
@@ -112,7 +113,8 @@ static void put_off(stack_walker *walker, const stack_owner *owner, waiting_samp
     ARRAY_PUSH(&walker->waiting, sample);
 }
 
-void stack_walker_add_sample(stack_walker *walker, live_thread *thread, const event *sampled)
+const exact_stack *stack_walker_add_sample(stack_walker *walker, live_thread *thread,
+                                           const event *sampled)
 {
     const live_process *process = thread->process;
     stack_owner owner = {
@@ -136,6 +138,7 @@ void stack_walker_add_sample(stack_walker *walker, live_thread *thread, const ev
     } else {
         put_off(walker, &owner, sample, edge);
     }
+    return exact;
 }
 
 static uint32_t infer_callers(stack_walker *walker, const waiting_sample *sample)

@@ -6,6 +6,7 @@
 #include "collect/frame_table.h"
 #include "collect/module_table.h"
 #include "collect/sampling.h"
+#include "collect/stacks/exact_stack.h"
 #include "collect/task_table.h"
 
 typedef struct stack_walker stack_walker;
@@ -18,7 +19,9 @@ void stack_walker_free(stack_walker *walker);
 uint32_t stack_walker_leaf(stack_walker *walker, const live_process *process,
                            process_address address);
 
-void stack_walker_add_sample(stack_walker *walker, live_thread *thread, const event *sampled);
+/* Returns what the sample proves by itself, which lasts until the next one. */
+const exact_stack *stack_walker_add_sample(stack_walker *walker, live_thread *thread,
+                                           const event *sampled);
 
 /* Reads the live stacks, and adds the samples that this settles. Call it after each batch of
  * events, which ended at `since_launch_ns`. Returns how soon to call again, or UINT64_MAX. */

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "isa/effect.h"
+
 enum { AARCH64_LENGTH = 4 };
 
 static inline bool aarch64_decode(const uint8_t *code, size_t size, uint32_t *word)
@@ -35,5 +37,8 @@ static inline bool matches(uint32_t word, uint32_t mask, uint32_t value)
 {
     return (word & mask) == value;
 }
+
+/* Completes an effect with the rest of its `inputs`. */
+void aarch64_note_inputs(uint32_t word, effect *result);
 
 #endif

@@ -48,6 +48,8 @@ static void add_to_base(effect *result, register_id base, uint64_t offset)
         result->stack_change = (int64_t)offset;
     } else {
         result->written |= register_bit(base);
+        result->inputs.moved = base;
+        result->inputs.move = offset;
     }
 }
 
@@ -79,6 +81,9 @@ static void describe_add_register(uint32_t word, effect *result)
                                                                    : zero_or_register(word, 0);
     result->written = register_bit(destination);
     if (field(word, 30, 30)) {
+        result->inputs.subtracts = true;
+        result->tested = operand_register(base);
+        result->compared = operand_register(index);
         if (result->writes_flags) {
             compare(result, base, operand_register(index));
         } else if (matches(word, 0xffe0ffff, 0xcb2063ff)) {
@@ -162,6 +167,8 @@ static void transfer(uint32_t word, address_form address, bool is_load, effect *
 {
     operand memory = {.form = address, .is_memory = true};
     bool is_vector = field(word, 26, 26);
+    result->inputs.accessed = memory;
+    result->inputs.loads = is_load;
     if (!is_load) {
         result->kind = is_vector ? EFFECT_OTHER : EFFECT_ASSIGN;
         result->destination = memory;
@@ -183,6 +190,7 @@ static void describe_single(uint32_t word, effect *result)
     result->source_size = (uint8_t)(1U << log_size);
     result->is_signed = opcode >= 2;
     log_size += is_vector && opcode >= 2 ? 4 : 0;
+    result->inputs.access_size = (uint8_t)(1U << log_size);
     address_form address = {stack_or_register(word, 5), REGISTER_NONE, 0, 0};
     if (field(word, 24, 24)) {
         address.offset = (uint64_t)field(word, 21, 10) << log_size;
@@ -215,6 +223,7 @@ static void describe_pair(uint32_t word, effect *result)
         add_to_base(result, address.base, offset);
     }
     transfer(word, address, is_load, result);
+    result->inputs.access_size = (uint8_t)(2U << log_size);
     if (!is_vector) {
         result->source_size = (uint8_t)(1U << log_size);
         result->is_signed = field(word, 30, 30);
@@ -318,5 +327,6 @@ effect aarch64_effect(const uint8_t *code, size_t size, elf_address address)
     } else {
         describe_vector(word, &result);
     }
+    aarch64_note_inputs(word, &result);
     return result;
 }

@@ -40,4 +40,8 @@ static inline address_form x86_64_address(const ZydisDecodedOperand *raw, elf_ad
         (uint64_t)raw->mem.disp.value + (raw->mem.base == ZYDIS_REGISTER_RIP ? next : 0)};
 }
 
+/* Completes an effect with its `inputs`. */
+void x86_64_note_inputs(const ZydisDecodedInstruction *raw, const ZydisDecodedOperand *operands,
+                        elf_address next, effect *result);
+
 #endif

@@ -36,6 +36,13 @@ const char *const LOOP_DATA_CSV_PATHS[] = {"id",
                                            "gain_vectorised",
                                            "gain_no_scalar_integer",
                                            "advice_codes",
+                                           "trip_count",
+                                           "measured.ns_per_iteration",
+                                           "measured.gflops",
+                                           "measured.gbytes_per_s",
+                                           "measured.error_pct",
+                                           "measured.method",
+                                           "measured_obstacle",
                                            NULL};
 
 static cell positive_real(double value)
@@ -238,7 +245,7 @@ static void add_model(const selection *chosen, const chosen_loop *loop, datum *o
              model->gain_vectorised, object);
     add_gain(chosen, loop, (const char *[]){"gain_no_scalar_integer", "run_gain_no_scalar_integer"},
              model->gain_without_integers, object);
-    datum_add(object, "measured", UNKNOWN_CELL);
+    loop_measured_add(&loop->review->measured, object);
 }
 
 static void add_advice(page *sheet, const chosen_loop *loop, datum *object)

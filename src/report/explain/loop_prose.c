@@ -298,6 +298,8 @@ void loop_prose_add(page *sheet, const selection *chosen, const chosen_loop *loo
         {"Vectors", describe_vectors(reviewed)},
         {"Memory", describe_memory(body)},
         {"Chains", describe_chains(body)},
+        {"Trips", loop_measured_describe_trips(&reviewed->measured)},
+        {"Rate", chosen->whole ? loop_measured_describe(&reviewed->measured) : NULL},
         {"Model", describe_model(&reviewed->model)},
         {"Bound", loop_verdict_describe(sheet, reviewed)},
         {"Gain", describe_gains(chosen, loop)},

@@ -12,6 +12,12 @@ void loop_data_add(page *sheet, const selection *chosen, const chosen_loop *loop
 /* With `is_brief`, only the leading advice is spelt out. */
 void loop_prose_add(page *sheet, const selection *chosen, const chosen_loop *loop, bool is_brief);
 
+/* Adds `measured` and the keys beside it. Returns that object, or NULL if there is no rate. */
+datum *loop_measured_add(const loop_rate *rate, datum *object);
+/* New strings for people. The second is NULL for an unknown trip count. */
+char *loop_measured_describe(const loop_rate *rate);
+char *loop_measured_describe_trips(const loop_rate *rate);
+
 /* The same two for a function's code outside its loops. */
 void loop_data_add_body(page *sheet, const chosen_body *body, datum *object);
 void loop_prose_add_body(page *sheet, const chosen_body *body);

@@ -1,6 +1,8 @@
 /* Chooses the loops of a run, and gives their functions the samples of each instruction. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "report/explain/name_match.h"
+#include "report/explain/run_evidence.h"
 #include "report/explain/selection.h"
 #include "report/tally_view.h"
 
@@ -48,7 +50,6 @@ static double *time_in(const view_inputs *inputs, const group *whole, bool (*tes
 static tally_rows tally_with_totals(const profile *loaded, tally_keys keys, const group *whole)
 {
     keys.wants_totals = true;
-    keys.wants_counts = false;
     tally *sums = tally_new(loaded, keys);
     tally_rows rows = tally_group(sums, whole);
     tally_free(sums);
@@ -134,6 +135,7 @@ static tally_rows tally_sites(const profile *loaded, const group *whole)
         bool has_code = loaded->modules.items[loaded->sites.items[site].module].code;
         keys.of_frame[i] = has_code ? site : NO_INDEX;
     }
+    keys.wants_counts = loaded->instructions_event != NO_INDEX;
     return tally_with_totals(loaded, keys, whole);
 }
 
@@ -192,6 +194,11 @@ static void give_times(const profile *loaded, const selection *chosen, tally_row
             function->code->times[index].samples += (double)row->samples;
             function->code->times[index].callee_samples += below_s * chosen->whole->rate_hz;
         }
+        for (size_t core = 0; index != NO_INDEX && core < CORE_TYPE_LIMIT; core++) {
+            sampled_count retired = row->paces[core].instructions;
+            function->code->times[index].instructions += (double)retired.count;
+            function->code->times[index].instruction_samples += (double)retired.samples;
+        }
     }
 }
 
@@ -213,12 +220,15 @@ bool selection_of_run(const view_inputs *inputs, const group *whole,
     size_t filters = count_of(options->functions) + count_of(options->loops);
     *chosen = (selection){.whole = whole, .is_filtered = filters > 0};
     chosen->limits = run_limits_find(inputs->loaded, whole);
-    chosen->batch = review_new(&(review_options){
-        options->cpu ? cpu_from_name(options->cpu) : cpu_of_run(whole), options->cpu != NULL,
-        options->mca_path, cpu_of_run(whole).name, chosen->limits.machine});
+    chosen->batch = review_new(
+        &(review_options){options->cpu ? cpu_from_name(options->cpu) : cpu_of_run(whole),
+                          options->cpu != NULL, options->mca_path, cpu_of_run(whole).name,
+                          chosen->limits.machine, (double)NS_PER_S / whole->rate_hz});
     chooser self = {inputs, options, chosen, time_in(inputs, whole, is_work),
                     time_in(inputs, whole, is_users)};
-    tally_rows rows = tally_with_totals(inputs->loaded, tally_keys_of_loops(inputs->loaded), whole);
+    tally_keys keys = tally_keys_of_loops(inputs->loaded);
+    keys.wants_counts = false;
+    tally_rows rows = tally_with_totals(inputs->loaded, keys, whole);
     bool *is_found = memory_new(filters, sizeof *is_found);
     for (size_t i = 0; i < rows.count; i++) {
         if (is_wanted(&self, &rows.items[i], is_found)) {
@@ -231,6 +241,7 @@ bool selection_of_run(const view_inputs *inputs, const group *whole,
     bool is_complete = check_found(&self, is_found, err);
     if (is_complete) {
         give_times(inputs->loaded, chosen, sites);
+        run_evidence_give(inputs->loaded, chosen);
         review_run(chosen->batch);
         drop_idle_loops(chosen, sampled);
     }

@@ -1,0 +1,210 @@
+#include "analysis/rates/loop_work.h"
+
+#include <math.h>
+
+#include "analysis/traits.h"
+#include "base/memory.h"
+#include "flow/induction/induction.h"
+
+enum { LEAST_SAMPLES = 12 };
+
+static const double MOST_ERROR = 0.2;
+static const double WHOLE_PATH_SHARE = 0.95;
+/* A counting run that differs by more than this, beyond the errors, did other work. */
+static const double MOST_DISAGREEMENT = 0.15;
+
+static double error_of_samples(double samples)
+{
+    return 1.96 / sqrt(samples);
+}
+
+static uint32_t header_of(const loop_body *body)
+{
+    return listing_landing(&body->code->flow.graph.code, body->shape->header);
+}
+
+/* How often control went from one block to another. NAN if the counts do not settle it. */
+static double count_edge(const function_code *code, uint32_t from, uint32_t to)
+{
+    const cfg *graph = &code->flow.graph;
+    uint32_t last = cfg_last(graph, from);
+    double count =
+        last != NO_INDEX && code->times[last].is_counted ? code->times[last].executions : NAN;
+    node_span next = digraph_successors(&graph->edges, from);
+    for (uint32_t i = 0; i < next.count && count > 0; i++) {
+        uint32_t other = cfg_last(graph, next.items[i]);
+        if (next.items[i] != to) {
+            bool is_known = other != NO_INDEX && code->times[other].is_counted &&
+                            (digraph_predecessors(&graph->edges, next.items[i]).count == 1 ||
+                             code->times[other].executions == 0);
+            count = is_known ? count - code->times[other].executions : NAN;
+        }
+    }
+    return count;
+}
+
+/* By the ways in or, failing that, the ways round. */
+static double count_entries(const loop_body *body, double iterations)
+{
+    const function_flow *flow = &body->code->flow;
+    uint32_t header = flow->forest.loops[body->loop].header;
+    node_span before = digraph_predecessors(&flow->graph.edges, header);
+    double entries = header == flow->graph.entry ? NAN : 0;
+    double rounds = 0;
+    for (uint32_t i = 0; i < before.count; i++) {
+        bool is_inside = loop_forest_holds(&flow->forest, body->loop, before.items[i]);
+        *(is_inside ? &rounds : &entries) += count_edge(body->code, before.items[i], header);
+    }
+    return isnan(entries) ? iterations - rounds : entries;
+}
+
+/* The counts are exact, but the time is sampled. */
+static bool take_counting_run(const loop_body *body, double sample_ns, loop_work *work)
+{
+    uint32_t header = header_of(body);
+    if (header == NO_INDEX || !body->code->times[header].is_counted ||
+        body->shape->is_irreducible) {
+        return false;
+    }
+    double iterations = body->code->times[header].executions;
+    rate_evidence counted = work->count;
+    counted.method = "count";
+    counted.ns_per_iteration = work->whole * sample_ns / iterations;
+    counted.error = error_of_samples(work->whole);
+    double entries = count_entries(body, iterations);
+    if (entries >= 1 && entries <= iterations) {
+        counted.trip_count = iterations / entries;
+        counted.trip_error = 0;
+    }
+    bool disagrees =
+        work->count.method && fabs(counted.ns_per_iteration / work->count.ns_per_iteration - 1) >
+                                  MOST_DISAGREEMENT + counted.error + work->count.error;
+    if (iterations < 1 || disagrees) {
+        return false;
+    }
+    work->count = counted;
+    return true;
+}
+
+/* The `instructions` event serves a loop with one path and nothing inside. */
+static void take_instructions(const loop_body *body, double sample_ns, loop_work *work)
+{
+    double instructions = 0;
+    double samples = 0;
+    for (size_t i = 0; i < body->steps.count; i++) {
+        instructions += body->code->times[body->steps.items[i].index].instructions;
+        samples += body->code->times[body->steps.items[i].index].instruction_samples;
+    }
+    if (samples < LEAST_SAMPLES || instructions < 1 || body->shape->has_children ||
+        traits_census(body, step_is_inner_branch).count) {
+        return;
+    }
+    double margin = hypot(error_of_samples(samples), error_of_samples(work->whole));
+    if (margin <= MOST_ERROR && (!work->count.method || margin < work->count.error)) {
+        work->count.method = "instructions";
+        work->count.ns_per_iteration =
+            work->whole * sample_ns * (double)body->steps.count / instructions;
+        work->count.error = margin;
+    }
+}
+
+static bool sum_counted_work(const loop_body *body, const index_list *own, loop_work *work)
+{
+    double flops = 0;
+    double bytes = 0;
+    for (size_t i = 0; i < own->count; i++) {
+        const instruction_time *time = &body->code->times[own->items[i]];
+        operation done = function_code_operation(body->code, own->items[i]);
+        if (!time->is_counted && done.flops) {
+            return false;
+        }
+        flops += time->executions * done.flops;
+        bytes += time->executions * done.access.bytes * (done.access.loads + done.access.stores);
+    }
+    work->flops = flops;
+    work->bytes = bytes;
+    return true;
+}
+
+/* For one iteration. The hottest path is the true one only where no branch changes its way. */
+static double count_doubtful_flops(const loop_body *body, const index_list *own,
+                                   const function_induction *analysis)
+{
+    const function_code *code = body->code;
+    bool has_one_path = body->path_samples >= WHOLE_PATH_SHARE * body->samples;
+    uint32_t block = NO_INDEX;
+    bool is_steady = false;
+    double all = 0;
+    double unsteady = 0;
+    for (size_t i = 0; i < own->count; i++) {
+        double flops = function_code_operation(code, own->items[i]).flops;
+        if (flops > 0 && block != code->flow.graph.block_of[own->items[i]]) {
+            block = code->flow.graph.block_of[own->items[i]];
+            is_steady = analysis && induction_is_steady(
+                                        analysis, function_code_at(code, own->items[i])->address);
+        }
+        all += flops;
+        unsteady += is_steady ? 0 : flops;
+    }
+    return fmax(unsteady, has_one_path ? 0 : all - body->mix.flops);
+}
+
+static void sum_samples(const loop_body *bodies, loop_work *all)
+{
+    const function_code *code = bodies->code;
+    for (uint32_t i = 0; i < code->flow.graph.code.count; i++) {
+        uint32_t loop = code->flow.forest.innermost[code->flow.graph.block_of[i]];
+        if (loop != NO_INDEX) {
+            all[loop].own += code->times[i].samples;
+            all[loop].callees += code->times[i].callee_samples;
+        }
+    }
+    for (size_t i = code->loops->count; i-- > 0;) {
+        all[i].whole += all[i].own + all[i].callees;
+        if (bodies[i].shape->parent != NO_INDEX) {
+            all[bodies[i].shape->parent].whole += all[i].whole;
+        }
+    }
+}
+
+loop_work *loop_work_find(const loop_body *bodies, const rate_evidence *evidence, double sample_ns,
+                          no_return_cache *cache)
+{
+    const function_code *code = bodies->code;
+    loop_work *all = memory_new(code->loops->count, sizeof *all);
+    sum_samples(bodies, all);
+    function_induction *analysis = NULL;
+    bool has_tried = false;
+    for (uint32_t i = 0; i < code->loops->count; i++) {
+        const loop_body *body = &bodies[i];
+        loop_work *work = &all[i];
+        work->count = evidence[i];
+        if (work->whole < LEAST_SAMPLES) {
+            work->count.method = NULL;
+            continue;
+        }
+        bool is_counted = take_counting_run(body, sample_ns, work);
+        if (!is_counted) {
+            take_instructions(body, sample_ns, work);
+        }
+        if (!work->count.method) {
+            continue;
+        }
+        index_list own = {0};
+        function_code_list_own(code, i, &own);
+        work->iterations = work->whole * sample_ns / work->count.ns_per_iteration;
+        work->flops = work->iterations * body->mix.flops;
+        work->bytes = work->iterations * ((double)body->mix.load_bytes + body->mix.store_bytes);
+        if (!(is_counted && sum_counted_work(body, &own, work)) &&
+            traits_census(body, step_is_inner_branch).count) {
+            analysis = has_tried
+                           ? analysis
+                           : induction_new(code->module, code->flow.graph.code.function, cache);
+            has_tried = true;
+            work->doubtful_flops = work->iterations * count_doubtful_flops(body, &own, analysis);
+        }
+        ARRAY_FREE(&own);
+    }
+    induction_free(analysis);
+    return all;
+}

@@ -1,0 +1,142 @@
+#include "collect/counters/counter_reader.h"
+
+#include "base/memory.h"
+#include "collect/counters/site_plans.h"
+#include "unwind/rule.h"
+
+enum { DEEPEST_NEST = 24 };
+
+struct counter_reader {
+    site_plans *plans;
+    ARRAY(site_plan) frames; /* of the sample at hand, innermost first */
+};
+
+counter_reader *counter_reader_new(module_table *modules)
+{
+    counter_reader *reader = memory_new(1, sizeof *reader);
+    reader->plans = site_plans_new(modules);
+    return reader;
+}
+
+void counter_reader_free(counter_reader *reader)
+{
+    if (reader) {
+        site_plans_free(reader->plans);
+        ARRAY_FREE(&reader->frames);
+        free(reader);
+    }
+}
+
+void counter_reader_release(counter_reader *reader, const number_set *mapped)
+{
+    site_plans_release(reader->plans, mapped);
+}
+
+typedef struct {
+    const sample_event *sample;
+    const unwind_frame *frame;
+} frame_view;
+
+static unsigned dwarf_number(register_id id)
+{
+    static const uint8_t FIRST[] = {0, 2, 1, 3, 7, 6, 4, 5};
+    if (id == REGISTER_STACK || id == REGISTER_FRAME) {
+        return id == REGISTER_STACK ? unwind_stack_register(ISA_NATIVE)
+                                    : unwind_frame_register(ISA_NATIVE);
+    }
+    return ISA_NATIVE == ISA_X86_64 && id < sizeof FIRST ? FIRST[id] : id;
+}
+
+/* A recipe names a register that calls may change only where the compiler knew them not to. */
+static bool read_term(void *context, const recipe_term *term, uint64_t *value)
+{
+    const frame_view *view = context;
+    unsigned number = dwarf_number(term->base);
+    uint32_t spared = view->sample->frame->known & ~rule_preserved_registers(ISA_NATIVE);
+    if (!((view->frame->known | spared) >> number & 1)) {
+        return false;
+    }
+    uint64_t held = view->frame->values[number];
+    *value = term->size ? 0 : held;
+    return !term->size || exact_stack_read(view->sample, held + (uint64_t)(int64_t)term->offset,
+                                           value, term->size);
+}
+
+/* The way down from the last loop. */
+typedef struct {
+    loop_sighting next;
+    bool arguments_vary; /* in any call since the outermost loop */
+    size_t count;
+    loop_sighting loops[DEEPEST_NEST];
+} descent;
+
+static void pass_guard(descent *way, guard_grade guard)
+{
+    nest_entry entry = guard == GUARD_NONE ? ENTRY_ONCE : ENTRY_GUARDED;
+    if (guard == GUARD_DATA || (guard == GUARD_EXTERNAL && way->arguments_vary)) {
+        entry = ENTRY_UNKNOWN;
+    }
+    way->next.entry = entry > way->next.entry ? entry : way->next.entry;
+}
+
+static void pass_frame(descent *way, const site_plan *plan, const loop_gauge *gauges,
+                       const recipe_source *source, uint64_t module)
+{
+    way->next.missed = plan->missed > way->next.missed ? plan->missed : way->next.missed;
+    for (uint32_t i = 0; i < plan->gauge_count && way->count < DEEPEST_NEST; i++) {
+        pass_guard(way, gauges[i].guard);
+        way->next.module = module;
+        way->next.header = gauges[i].header;
+        way->next.instructions = gauges[i].instructions;
+        way->next.tests_first = gauges[i].tests_first;
+        way->next.reading = loop_gauge_read(&gauges[i], source);
+        way->loops[way->count++] = way->next;
+        way->next = (loop_sighting){0};
+    }
+    pass_guard(way, plan->call.guard);
+    way->arguments_vary |= way->count && plan->call.arguments_vary;
+}
+
+/* Plans the frames from the inside out, which is the order of their worth. Returns the first. */
+static size_t plan_frames(counter_reader *reader, const code_map *code, const exact_stack *stack)
+{
+    size_t first = stack->registers.count;
+    while (first > 0 &&
+           !site_plans_is_mpi(reader->plans, stack->frames.items[first - 1].site.module)) {
+        first--;
+    }
+    site_plans_start_sample(reader->plans);
+    ARRAY_RESERVE(&reader->frames, stack->registers.count);
+    for (size_t i = first; i < stack->registers.count; i++) {
+        bool is_call = !stack->registers.items[i].is_interrupted;
+        reader->frames.items[i] =
+            site_plans_find(reader->plans, code, stack->frames.items[i].site, is_call);
+    }
+    return first;
+}
+
+void counter_reader_add_sample(counter_reader *reader, const code_map *code,
+                               const sample_event *sample, const exact_stack *stack,
+                               loop_tree *tree)
+{
+    size_t first = plan_frames(reader, code, stack);
+    descent way = {0};
+    for (size_t i = stack->registers.count; i-- > first;) {
+        const site_plan *plan = &reader->frames.items[i];
+        code_place site = stack->frames.items[i].site;
+        frame_view view = {sample, &stack->registers.items[i]};
+        if (plan->is_known) {
+            pass_frame(&way, plan, site_plans_gauges(reader->plans, plan),
+                       &(recipe_source){read_term, &view},
+                       plan->gauge_count ? module_table_publish(code->modules, site.module) : 0);
+        }
+        /* A signal's handler runs any number of times in an iteration. */
+        if (!plan->is_known || view.frame->is_interrupted) {
+            way.next.has_gap = true;
+            way.next.entry = ENTRY_UNKNOWN;
+        }
+        way.next.calls =
+            way.count ? (way.next.calls + code_place_key(site)) * 0x9e3779b97f4a7c15 : 0;
+    }
+    loop_tree_add(tree, way.loops, way.count);
+}

@@ -1,0 +1,242 @@
+#include "collect/counters/site_plans.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "machine/launcher.h"
+
+enum {
+    LEAST_SAMPLES = 3,
+    /* The budget, in nanoseconds of our CPU time, and what work is expected to take of it. */
+    FIRST_CREDIT = 12000000,
+    CREDIT_PER_SAMPLE = 4000,
+    MOST_CREDIT = 100000000,
+    COST_PER_INDEX_BYTE = 6,
+    COST_PER_CODE_BYTE = 500,
+    /* Beyond these, all analyses or all plans are forgotten. */
+    MOST_ANALYSIS_BYTES = 4 << 20,
+    MOST_SITES = 20000,
+    MOST_GAUGES = 8000,
+    /* An index takes about as much memory as the tables that it is made from. */
+    MOST_INDEX_BYTES = 8 << 20,
+};
+
+typedef struct {
+    bool is_judged;
+    bool is_mpi;
+    bool is_left_out;
+    bool is_indexed;
+    binary *code;
+    no_return_cache callees;
+} planned_module;
+
+typedef struct {
+    uint32_t missed;
+    bool is_hopeless;
+    function_induction *analysis;
+} planned_function;
+
+typedef struct {
+    uint32_t function;
+    bool is_settled;
+    site_plan plan;
+} planned_site;
+
+struct site_plans {
+    module_table *table;
+    int64_t credit_ns;
+    size_t analysis_bytes;
+    size_t index_bytes;
+    ARRAY(planned_module) modules; /* by the table's index */
+    ARRAY(planned_function) functions;
+    index_map function_by_start;
+    ARRAY(planned_site) sites;
+    index_map site_by_place;
+    loop_gauges gauges;
+};
+
+site_plans *site_plans_new(module_table *modules)
+{
+    site_plans *plans = memory_new(1, sizeof *plans);
+    plans->table = modules;
+    plans->credit_ns = FIRST_CREDIT;
+    return plans;
+}
+
+static void forget_analyses(site_plans *plans)
+{
+    for (size_t i = 0; i < plans->functions.count; i++) {
+        induction_free(plans->functions.items[i].analysis);
+        plans->functions.items[i].analysis = NULL;
+    }
+    plans->analysis_bytes = 0;
+}
+
+static void forget_sites(site_plans *plans)
+{
+    forget_analyses(plans);
+    plans->functions.count = plans->sites.count = plans->gauges.count = 0;
+    index_map_free(&plans->function_by_start);
+    index_map_free(&plans->site_by_place);
+}
+
+void site_plans_release(site_plans *plans, const number_set *mapped)
+{
+    for (size_t i = 0; i < plans->modules.count; i++) {
+        planned_module *module = &plans->modules.items[i];
+        if (module->code && !number_set_contains(mapped, i)) {
+            forget_analyses(plans);
+            plans->index_bytes -= module->is_indexed ? binary_index_bytes(module->code) : 0;
+            no_return_cache_free(&module->callees);
+            binary_close(module->code);
+            *module = (planned_module){0};
+        }
+    }
+}
+
+void site_plans_free(site_plans *plans)
+{
+    forget_sites(plans);
+    site_plans_release(plans, &(number_set){0});
+    ARRAY_FREE(&plans->modules);
+    ARRAY_FREE(&plans->functions);
+    ARRAY_FREE(&plans->sites);
+    ARRAY_FREE(&plans->gauges);
+    free(plans);
+}
+
+void site_plans_start_sample(site_plans *plans)
+{
+    plans->credit_ns += plans->credit_ns < MOST_CREDIT ? CREDIT_PER_SAMPLE : 0;
+    if (plans->sites.count > MOST_SITES || plans->gauges.count > MOST_GAUGES) {
+        forget_sites(plans);
+    } else if (plans->analysis_bytes > MOST_ANALYSIS_BYTES) {
+        forget_analyses(plans);
+    }
+}
+
+/* The C library is on every stack, but has no loop that the user can change. */
+static planned_module *module_at(site_plans *plans, uint32_t index)
+{
+    while (plans->modules.count <= index) {
+        ARRAY_PUSH(&plans->modules, (planned_module){0});
+    }
+    planned_module *module = &plans->modules.items[index];
+    if (!module->is_judged) {
+        const char *path = module_table_path(plans->table, index);
+        const char *name = text_base_name(path);
+        module->is_judged = true;
+        module->is_mpi = launcher_is_mpi_library(path);
+        module->is_left_out = path[0] != '/' || text_starts_with(name, "libc.so") ||
+                              text_starts_with(name, "libc-2.") || text_starts_with(name, "ld-");
+    }
+    return module;
+}
+
+bool site_plans_is_mpi(site_plans *plans, uint32_t module)
+{
+    return module != NO_INDEX && module_at(plans, module)->is_mpi;
+}
+
+static bool can_pay(const site_plans *plans, size_t amount, int64_t price)
+{
+    return (int64_t)amount * price < plans->credit_ns;
+}
+
+/* NULL if its functions cannot be asked for, or not yet. */
+static binary *open_module(site_plans *plans, uint32_t index)
+{
+    planned_module *module = module_at(plans, index);
+    int fd = module_table_descriptor(plans->table, index);
+    if (!module->code && fd >= 0) {
+        module->code = binary_open_bare(fd);
+        module->is_left_out = !module->code;
+    }
+    if (module->code && !module->is_indexed) {
+        size_t bytes = binary_index_bytes(module->code);
+        module->is_indexed = can_pay(plans, bytes, COST_PER_INDEX_BYTE) &&
+                             plans->index_bytes + bytes <= MOST_INDEX_BYTES;
+        plans->index_bytes += module->is_indexed ? bytes : 0;
+    }
+    return module->is_indexed ? module->code : NULL;
+}
+
+static void analyse(site_plans *plans, uint32_t module, elf_address address,
+                    planned_function *entry)
+{
+    planned_module *owner = &plans->modules.items[module];
+    const binary_function *function = binary_function_at(owner->code, address);
+    size_t bytes = 0;
+    for (size_t i = 0; function && i < function->range_count; i++) {
+        bytes += function->ranges[i].end - function->ranges[i].start;
+    }
+    if (function && can_pay(plans, bytes, COST_PER_CODE_BYTE)) {
+        entry->analysis = induction_new(owner->code, function, &owner->callees);
+        entry->is_hopeless = !entry->analysis;
+        plans->analysis_bytes += entry->analysis ? induction_bytes(entry->analysis) : 0;
+    }
+    entry->is_hopeless |= !function;
+}
+
+static void make_plan(site_plans *plans, code_place site, bool is_call, planned_site *entry)
+{
+    planned_function *function = &plans->functions.items[entry->function];
+    binary *code = open_module(plans, site.module);
+    elf_address address = 0;
+    if (!code || !binary_address_of(code, site.offset, &address)) {
+        return;
+    }
+    uint64_t start_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (!function->analysis) {
+        analyse(plans, site.module, address, function);
+    }
+    if (function->analysis) {
+        site_plan *plan = &entry->plan;
+        plan->first_gauge = (uint32_t)plans->gauges.count;
+        plan->is_known = induction_plan(function->analysis, address, &plans->gauges,
+                                        is_call ? &plan->call : NULL);
+        plan->gauge_count = (uint32_t)plans->gauges.count - plan->first_gauge;
+        entry->is_settled = true;
+    }
+    plans->credit_ns -= (int64_t)(clock_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+}
+
+static planned_site *site_at(site_plans *plans, const code_map *code, code_place site, bool is_call)
+{
+    uint32_t fresh = (uint32_t)plans->sites.count;
+    uint32_t index = index_map_intern(&plans->site_by_place, code_place_key(site), is_call, fresh);
+    if (index == fresh) {
+        code_place start = code_map_function(code, site);
+        uint32_t next = (uint32_t)plans->functions.count;
+        uint32_t function =
+            index_map_intern(&plans->function_by_start, start.module, start.offset, next);
+        if (function == next) {
+            ARRAY_PUSH(&plans->functions,
+                       (planned_function){.is_hopeless = start.offset == NO_FUNCTION});
+        }
+        ARRAY_PUSH(&plans->sites, (planned_site){.function = function});
+    }
+    return &plans->sites.items[index];
+}
+
+site_plan site_plans_find(site_plans *plans, const code_map *code, code_place site, bool is_call)
+{
+    if (site.module == NO_INDEX || module_at(plans, site.module)->is_left_out) {
+        return (site_plan){0};
+    }
+    planned_site *entry = site_at(plans, code, site, is_call);
+    planned_function *function = &plans->functions.items[entry->function];
+    /* A plan is cheap once its function is analysed, and samples without one would skew the sums.
+     */
+    if (!entry->is_settled && !function->is_hopeless && function->missed >= LEAST_SAMPLES &&
+        (function->analysis || plans->credit_ns > 0)) {
+        make_plan(plans, site, is_call, entry);
+    }
+    function->missed += !entry->is_settled && function->missed < UINT32_MAX;
+    entry->plan.missed = function->missed;
+    return entry->plan;
+}
+
+const loop_gauge *site_plans_gauges(const site_plans *plans, const site_plan *plan)
+{
+    return plans->gauges.items + plan->first_gauge;
+}

@@ -1,0 +1,79 @@
+/* What each register and stack slot of a function holds, as a sum of atoms.
+ *
+ * An atom is the latest result of one instruction that is no sum, or the value of one place at the
+ * entry, at a join, or at the head of a cycle. Widths and overflow are ignored. A store through any
+ * other pointer is taken to miss the slots. */
+#ifndef LOOPSCOPE_FLOW_INDUCTION_VALUES_H
+#define LOOPSCOPE_FLOW_INDUCTION_VALUES_H
+
+#include "flow/function_flow.h"
+#include "flow/induction/linear.h"
+
+/* Places below these are registers. */
+enum { VALUE_FLAGS = REGISTER_NONE, VALUE_FIRST_SLOT, VALUE_PLACE_LIMIT = 256 };
+
+typedef enum { ATOM_ENTRY, ATOM_JOIN, ATOM_CYCLE, ATOM_RESULT } atom_kind;
+
+typedef struct {
+    atom_kind kind;
+    uint32_t block;
+    uint32_t place;
+    bool is_stack; /* the stack pointer has held it */
+    /* For a result. */
+    bool is_loaded;
+    bool is_returned;
+    bool is_from_vector;
+    bool drops_bits;
+} value_atom;
+
+/* The atom was made from that value, among others. */
+typedef struct {
+    uint32_t atom;
+    uint32_t value;
+} value_feed;
+
+typedef struct {
+    uint32_t base; /* an atom */
+    uint64_t offset;
+    uint8_t size;
+    bool is_shared; /* its address, or one just below it, may have been given to a callee */
+} value_slot;
+
+/* A value is a number in `table`, and a state has one for each place. */
+typedef struct {
+    uint32_t *state; /* at its start; NULL if the entry does not lead to it */
+    /* At the head of a cycle: the states on arrival and on coming round. NO_INDEX marks a place in
+     * which the ways round disagree. */
+    uint32_t *first;
+    uint32_t *again;
+    uint32_t test; /* what its branch compares with zero, or what its jump goes by; or NO_INDEX */
+    branch_relation relation;
+} value_block;
+
+typedef struct {
+    const function_flow *flow;
+    uint32_t place_count;
+    linear_table table;
+    ARRAY(value_atom) atoms;
+    index_map atom_by_origin;
+    ARRAY(value_feed) feeds;
+    ARRAY(value_slot) slots;
+    value_block *blocks;
+    uint32_t *live; /* by instruction: the registers that are read after it before being set */
+    bool is_stale;  /* a slot was added or shared since the pass began */
+} function_values;
+
+/* False, with nothing to free, for a function that is too large or does not settle. */
+bool function_values_find(const function_flow *flow, function_values *values);
+void function_values_free(function_values *values);
+
+/* Fills `state` for the moment before an instruction or, `is_in_call`, while its callee runs.
+ * False if the entry does not lead to it. */
+bool function_values_at(function_values *values, uint32_t index, bool is_in_call, uint32_t *state);
+
+static inline linear function_values_form(const function_values *values, uint32_t value)
+{
+    return values->table.forms.items[value];
+}
+
+#endif

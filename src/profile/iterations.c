@@ -1,0 +1,255 @@
+#include "profile/iterations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/index_map.h"
+#include "base/memory.h"
+
+enum {
+    LEAST_PERIODS = 8,
+    LEAST_TRIPS = 8,
+    LEAST_PLACES = 48,
+    /* Without a witness: so many periods, and so many rises, for each fall of the counter. */
+    SURE_PERIODS = 32,
+    LEAST_RISES = 4,
+    /* What entering a loop may cost, in its iterations. */
+    ENTRY_COST = 4,
+};
+
+static const double MOST_ERROR = 0.15;
+static const double NOTABLE_VARIATION = 0.03;
+static const double LEAST_COVER = 0.85;
+/* Ten instructions a cycle at 4 GHz. */
+static const double MOST_INSTRUCTIONS_PER_S = 40e9;
+
+typedef struct {
+    const nest_loop *seen;
+    uint32_t parent;
+    bool varies; /* its trip count */
+    bool holds_varying;
+    bool is_suspect; /* its counter may have wrapped round between samples */
+    bool is_trusted; /* its runs are real */
+    double basis;    /* the samples of the loop whose counter gave its count */
+    double instructions;
+} nest_node;
+
+static double unscaled(uint64_t value)
+{
+    return (double)value / NEST_SCALE;
+}
+
+/* Samples fall on an entry in proportion to its iterations, so the harmonic mean over samples is
+ * the plain mean over entries. */
+static void trips_by_bounds(const nest_node *node, loop_count *count)
+{
+    const nest_loop *seen = node->seen;
+    double mean = unscaled(seen->trip_harmonic_mean);
+    double variation = fabs(unscaled(seen->trip_mean) / mean - 1);
+    double margin = 1.96 * unscaled(seen->trip_inverse_spread) / sqrt((double)seen->trips) +
+                    variation * ENTRY_COST / (mean + ENTRY_COST);
+    if (margin <= MOST_ERROR && !(node->varies && node->holds_varying)) {
+        count->trips = (float)mean;
+        count->trip_error = (float)margin;
+    }
+}
+
+/* If all entries are equally long, samples lie evenly between 1 and the trip count. */
+static void trips_by_places(const nest_loop *seen, loop_count *count)
+{
+    double most = (double)seen->place_most;
+    double places = (double)seen->places;
+    double trips = most + floor(most / places);
+    double margin = 1.5 * fabs((2 * unscaled(seen->place_mean) - 1) / trips - 1) + 3 / places +
+                    (seen->runs < 4 ? (double)seen->missed / places : 0);
+    if (margin <= MOST_ERROR) {
+        count->trips = (float)trips;
+        count->trip_error = (float)margin;
+    }
+}
+
+static bool has_trips(const nest_loop *seen)
+{
+    return seen->trips >= LEAST_TRIPS && seen->trips >= seen->samples / 4 &&
+           seen->trip_harmonic_mean;
+}
+
+static void find_trips(nest_node *nodes, loop_count *counts, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        nest_node *node = &nodes[i];
+        const nest_loop *seen = node->seen;
+        if (has_trips(seen)) {
+            node->varies = (double)seen->trip_mean >
+                           (1 + NOTABLE_VARIATION) * (double)seen->trip_harmonic_mean;
+            trips_by_bounds(node, &counts[i]);
+        } else if (seen->places >= LEAST_PLACES && seen->place_most) {
+            trips_by_places(seen, &counts[i]);
+        }
+        if (node->parent != NO_INDEX) {
+            nodes[node->parent].holds_varying |= node->varies || node->holds_varying;
+        }
+    }
+}
+
+/* A loop that comes round in about a period looks like a slow one, as a wheel does on film. The
+ * counter around it tells them apart. Without that, it must rise for long between its falls. */
+static void judge_runs(nest_node *nodes, nest_node *node, bool allows_suspects)
+{
+    const nest_loop *seen = node->seen;
+    double falls = (double)seen->falls;
+    double periods = (double)seen->periods;
+    if (seen->is_witnessed && node->parent != NO_INDEX && nodes[node->parent].is_trusted) {
+        node->is_trusted = falls <= 1 + periods / 50;
+        return;
+    }
+    bool rises = (double)seen->rises >= LEAST_RISES * fmax(falls, 1);
+    node->is_suspect = periods < SURE_PERIODS * fmax(falls, 1);
+    node->is_trusted = rises && periods >= SURE_PERIODS && (allows_suspects || !node->is_suspect);
+}
+
+/* A run also covers the ends before its first reading and after its last. */
+static void count_by_counter(nest_node *node, loop_count *count)
+{
+    const nest_loop *seen = node->seen;
+    if (!node->is_trusted || seen->periods < LEAST_PERIODS || !seen->advance) {
+        return;
+    }
+    double pace = (double)seen->advance / (double)seen->periods;
+    double runs = (double)seen->runs;
+    double iterations = (double)seen->advance + runs * fmax(pace, 1);
+    double doubt = pace < 1 ? 1 : pace * fmax(unscaled(seen->advance_spread), 0.1);
+    count->outcome = COUNTED_BY_COUNTER;
+    count->samples = (float)((double)seen->periods + runs);
+    count->iterations = (float)iterations;
+    count->error = (float)(runs * doubt / iterations);
+    node->basis = count->samples;
+}
+
+/* The share of the parent's iterations that the loop was seen to span. */
+static double cover_of(const nest_loop *seen, const nest_loop *parent, const loop_count *around)
+{
+    double whole =
+        fmax((double)parent->span, around->outcome == COUNTED_BY_NEST ? around->trips : 0);
+    if (seen->parent_stride > 1 || whole < 1) {
+        return 0;
+    }
+    double span = (double)seen->parent_span;
+    return fmin((span + floor(2 * span / (double)seen->samples)) / whole, 1);
+}
+
+static loop_count count_by_nest(const nest_node *node, const nest_node *parent,
+                                const loop_count *around, loop_count count)
+{
+    const nest_loop *seen = node->seen;
+    double cover = seen->entry == ENTRY_GUARDED ? cover_of(seen, parent->seen, around) : 1;
+    if (!loop_count_is_known(around)) {
+        count.outcome =
+            around->outcome == UNCOUNTED_NO_COUNTER ? UNCOUNTED_NO_OUTER_COUNT : around->outcome;
+    } else if (seen->entry > ENTRY_GUARDED || cover < LEAST_COVER) {
+        count.outcome = UNCOUNTED_CONDITIONAL;
+    } else if (count.trips == 0) {
+        count.outcome = seen->samples < LEAST_PLACES ? UNCOUNTED_FEW_SAMPLES : UNCOUNTED_IRREGULAR;
+    } else {
+        count.outcome = COUNTED_BY_NEST;
+        count.samples = (float)seen->samples;
+        count.iterations = around->iterations * count.trips;
+        count.error = around->error + count.trip_error +
+                      (float)(1 - cover + (double)seen->missed / (double)seen->samples);
+        count.variance = (float)(count.samples * fmax(1 - count.samples / parent->basis, 0));
+    }
+    return count;
+}
+
+static bool is_recursive(const nest_node *nodes, const nest_node *node)
+{
+    for (uint32_t i = node->parent; i != NO_INDEX; i = nodes[i].parent) {
+        if (nodes[i].seen->header == node->seen->header &&
+            nodes[i].seen->module == node->seen->module) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static double whole_error(const loop_count *count)
+{
+    return count->error + 1.96 * sqrt((double)count->variance) / count->samples;
+}
+
+static void count_loop(nest_node *nodes, loop_count *counts, size_t index)
+{
+    nest_node *node = &nodes[index];
+    loop_count *count = &counts[index];
+    const nest_loop *seen = node->seen;
+    *count = (loop_count){.outcome = UNCOUNTED_NO_OUTER_COUNT,
+                          .header = seen->header,
+                          .samples = (float)seen->samples,
+                          .trips = count->trips,
+                          .trip_error = count->trip_error};
+    loop_count derived = *count;
+    if (node->parent != NO_INDEX) {
+        derived = count_by_nest(node, &nodes[node->parent], &counts[node->parent], derived);
+    }
+    count_by_counter(node, count);
+    bool is_counted = loop_count_is_known(count) && count->error <= MOST_ERROR;
+    if (!is_counted || (loop_count_is_known(&derived) && derived.error <= MOST_ERROR &&
+                        whole_error(&derived) < whole_error(count))) {
+        *count = derived;
+        node->basis = node->parent == NO_INDEX ? 0 : nodes[node->parent].basis;
+    }
+    if (is_recursive(nodes, node)) {
+        count->outcome = UNCOUNTED_RECURSIVE;
+    } else if (!seen->span) {
+        count->outcome = UNCOUNTED_NO_COUNTER;
+    } else if (loop_count_is_known(count) && count->error > MOST_ERROR) {
+        count->outcome = seen->samples < LEAST_PLACES ? UNCOUNTED_FEW_SAMPLES : UNCOUNTED_IRREGULAR;
+    }
+}
+
+static void sum_instructions(nest_node *nodes, const loop_count *counts, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        if (loop_count_is_known(&counts[i])) {
+            nodes[i].instructions += counts[i].iterations * (double)nodes[i].seen->instructions;
+        }
+        if (nodes[i].parent != NO_INDEX) {
+            nodes[nodes[i].parent].instructions += nodes[i].instructions;
+        }
+    }
+}
+
+/* A suspect is cleared if no CPU could have gone once more round the loop in each period. */
+static bool is_cleared(const nest_node *node, double period_s)
+{
+    const nest_loop *seen = node->seen;
+    double speed = node->instructions / ((double)seen->samples * period_s);
+    return speed * (double)seen->periods > MOST_INSTRUCTIONS_PER_S * fmax((double)seen->falls, 1);
+}
+
+bool iterations_estimate(const nests_record *nests, double period_s, loop_count *counts)
+{
+    nest_node *nodes = memory_new(nests->count, sizeof *nodes);
+    for (size_t i = 0; i < nests->count; i++) {
+        uint64_t distance = nests->loops[i].parent_distance;
+        if (distance > i || !nests->loops[i].samples) {
+            free(nodes);
+            return false;
+        }
+        nodes[i] =
+            (nest_node){&nests->loops[i], .parent = distance ? (uint32_t)(i - distance) : NO_INDEX};
+        counts[i] = (loop_count){0};
+    }
+    find_trips(nodes, counts, nests->count);
+    for (size_t i = 0; i < nests->count; i++) {
+        judge_runs(nodes, &nodes[i], true);
+        count_loop(nodes, counts, i);
+    }
+    sum_instructions(nodes, counts, nests->count);
+    for (size_t i = 0; i < nests->count; i++) {
+        judge_runs(nodes, &nodes[i], is_cleared(&nodes[i], period_s));
+        count_loop(nodes, counts, i);
+    }
+    free(nodes);
+    return true;
+}
