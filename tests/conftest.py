@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,6 +11,13 @@ pytest.register_assert_rewrite("harness", "pages")
 from browsing import start_browser  # noqa: E402
 from harness import BUILD, Workspace  # noqa: E402
 from workloads import PATHS, VectorPath, Variants  # noqa: E402
+
+
+def pytest_sessionstart():
+    """`nohup` and `&` ignore signals that tests send, and children would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def scratch_directory():
