@@ -43,7 +43,8 @@ add_module(analysis ls_flow ls_machine)
 add_module(report ls_profile ls_analysis)
 add_module(render ls_report PkgConfig::JANSSON PkgConfig::ZLIB)
 add_module(study ls_collect ls_profile ls_analysis)
-add_module(cli ls_collect ls_render ls_study PkgConfig::YAML)
+add_module(count ls_collect ls_profile)
+add_module(cli ls_collect ls_count ls_render ls_study PkgConfig::YAML)
 
 # The HTML report's files. The scripts become one module, which main.js starts.
 set(html ${CMAKE_CURRENT_SOURCE_DIR}/render/html)

@@ -18,11 +18,14 @@ def uleb(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + uleb(number >> 7)
 
 
+def xxh64(data, seed):
+    function = ctypes.CDLL("libxxhash.so.0").XXH64
+    function.restype = ctypes.c_uint64
+    return function(data, ctypes.c_size_t(len(data)), ctypes.c_uint64(seed))
+
+
 def checksum(header, payload):
-    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
-    xxh64.restype = ctypes.c_uint64
-    seed = int.from_bytes(header[:8], "little")
-    return xxh64(payload, ctypes.c_size_t(len(payload)), ctypes.c_uint64(seed)) & 0xffffffff
+    return xxh64(payload, int.from_bytes(header[:8], "little")) & 0xffffffff
 
 
 def decompress(payload):

@@ -82,6 +82,11 @@ _loopscope_program() {
     fi
 }
 
+# Where a directory comes first, only -- starts the program.
+_loopscope_takes_bare_program() {
+    [[ $usage == *PROGRAM* && $usage != *"$command DIR "* ]]
+}
+
 # Prints the index of the word at which the program starts, if that is not after the cursor. Bash
 # has split the words at = and : as well, so what tells arguments apart is the space before them.
 _loopscope_find_program() {
@@ -96,7 +101,8 @@ _loopscope_find_program() {
                 is_value=
             elif [[ $word == -* ]]; then
                 [[ ${COMP_WORDS[i + 1]-} == = ]] || is_value=$(_loopscope_value_of "$word")
-            elif [[ $usage == *PROGRAM* && ${COMP_WORDS[i + 1]-} != = ]] && ((i < COMP_CWORD)); then
+            elif _loopscope_takes_bare_program && [[ ${COMP_WORDS[i + 1]-} != = ]] &&
+                ((i < COMP_CWORD)); then
                 echo "$i"
                 return
             fi
@@ -108,7 +114,7 @@ _loopscope_find_program() {
 _loopscope_operand() {
     local names
     mapfile -t names < <(cut -d ' ' -f 1 <<<"$options")
-    if [[ $typed == -* || ( -z $typed && $usage == *PROGRAM* ) ]]; then
+    if [[ $typed == -* ]] || { [[ -z $typed ]] && _loopscope_takes_bare_program; }; then
         _loopscope_offer "${names[@]}"
         return
     fi
@@ -117,6 +123,7 @@ _loopscope_operand() {
         _loopscope_offer "${names[@]}"
     fi
     case $usage in
+    *"$command DIR "*) _loopscope_paths -d ;;
     *PROGRAM*) ((${#COMPREPLY[@]} > 0)) || _loopscope_paths -c ;;
     *BINARY*) _loopscope_paths -f ;;
     *DIR* | *BEFORE*) _loopscope_paths -d ;;

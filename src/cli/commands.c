@@ -16,6 +16,7 @@ static const struct {
     {"run", "Record, then print the summary and write an HTML report", command_run},
     {"report", "Show where the time of an experiment went", command_report},
     {"explain", "Say why the hot loops are slow, and what to change", command_explain},
+    {"count", "Run the program again, and count the iterations of its hot loops", command_count},
     {"scale", "Run at several thread and rank counts, and find what holds it back", command_scale},
     {"compare", "Say what changed between two experiments or studies", command_compare},
     {"tune", "Search compilers and flags, and check the results", command_tune},

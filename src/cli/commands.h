@@ -8,6 +8,7 @@ int command_record(char *const *words);
 int command_run(char *const *words);
 int command_report(char *const *words);
 int command_explain(char *const *words);
+int command_count(char *const *words);
 int command_scale(char *const *words);
 int command_compare(char *const *words);
 int command_tune(char *const *words);

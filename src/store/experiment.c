@@ -15,6 +15,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/text_pool.h"
+#include "store/count_file.h"
 #include "store/stream_reader.h"
 #include "store/study.h"
 
@@ -442,6 +443,7 @@ void experiment_sweep(const char *directory, const marker *run)
             rmdir(stale.items[i]);
         }
         sweep_modules(directory, &current);
+        count_file_remove_folder(directory);
     }
     text_list_free(&stale);
     text_list_free(&current);

@@ -22,6 +22,7 @@ void function_code_free(function_code *code)
 {
     tracer_free(&code->definitions);
     text_list_free(&code->texts);
+    free(code->counted_loops);
     free(code->times);
     function_flow_free(&code->flow);
     free(code);

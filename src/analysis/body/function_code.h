@@ -16,14 +16,21 @@ typedef struct {
     double executions; /* in that run, by all threads, scaled to the ranks that were chosen */
 } instruction_time;
 
+/* In a counting run, like `executions`. NAN where the counts do not settle it. */
+typedef struct {
+    double iterations; /* executions of its header */
+    double entries;
+} counted_loop;
+
 /* Instructions are named by their index in the listing. */
 typedef struct {
     binary *module;
     const function_loops *loops;
     function_flow flow;
     uint32_t sve_bits;
-    instruction_time *times; /* zeros until the owner fills them */
-    text_list texts;         /* likewise empty; aarch64 needs one for each instruction */
+    instruction_time *times;     /* zeros until the owner fills them */
+    text_list texts;             /* likewise empty; aarch64 needs one for each instruction */
+    counted_loop *counted_loops; /* by loop; NULL unless the function was counted */
     tracer definitions;
 } function_code;
 

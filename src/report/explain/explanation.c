@@ -47,6 +47,9 @@ static void add_warnings(page *sheet, const selection *chosen, const loop_list *
                   page_text(sheet, "aarch64 loops have no FLOPs, bytes, streams or advice: %s",
                             batch->decoding_fault.message));
     }
+    if (chosen->count_fault.message) {
+        page_warn(sheet, "counts-unused", page_text(sheet, "%s", chosen->count_fault.message));
+    }
     if (batch->model_fault.message) {
         page_warn(sheet, "no-model",
                   page_text(sheet, "no cycles and no gains are estimated: %s",

@@ -6,6 +6,7 @@
 #include "report/columns.h"
 #include "report/explain/parts.h"
 #include "report/explain/prospects.h"
+#include "report/explain/run_counts.h"
 
 const char *const LOOP_DATA_CSV_PATHS[] = {"id",
                                            "function",
@@ -277,6 +278,8 @@ void loop_data_add(page *sheet, const selection *chosen, const chosen_loop *loop
     const loop_body *body = loop->review->body;
     add_identity(sheet, loop, object);
     add_time(chosen, loop, object);
+    datum_add(object, "counted_iterations", run_counts_iterations(loop->review));
+    datum_add(object, "counted_entries", run_counts_entries(loop->review));
     add_build(sheet, &loop->review->function->built, object);
     add_counts(body, object);
     add_vector_use(loop->review, object);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "report/explain/name_match.h"
+#include "report/explain/run_counts.h"
 #include "report/explain/run_evidence.h"
 #include "report/explain/selection.h"
 #include "report/tally_view.h"
@@ -242,6 +243,7 @@ bool selection_of_run(const view_inputs *inputs, const group *whole,
     if (is_complete) {
         give_times(inputs->loaded, chosen, sites);
         run_evidence_give(inputs->loaded, chosen);
+        run_counts_give(inputs->loaded, chosen);
         review_run(chosen->batch);
         drop_idle_loops(chosen, sampled);
     }

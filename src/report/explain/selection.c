@@ -14,5 +14,6 @@ void selection_free(selection *chosen)
     ARRAY_FREE(&chosen->bodies);
     ARRAY_FREE(&chosen->own_ids);
     ARRAY_FREE(&chosen->loops);
+    error_clear(&chosen->count_fault);
     text_pool_free(&chosen->texts);
 }

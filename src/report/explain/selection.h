@@ -45,6 +45,7 @@ typedef struct {
     const group *whole; /* NULL without a run */
     run_limits limits;  /* of that run */
     bool is_filtered;
+    error count_fault; /* why a counting run, or a part of it, is not used; or empty */
     /* Private. */
     size_t modelled;
     ARRAY(profile_loop *) own_ids;
