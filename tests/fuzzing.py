@@ -51,7 +51,8 @@ def run(target, folder, *arguments, **options):
          f"-max_len={LONGEST_INPUTS.get(target, 2048)}", "-close_fd_mask=3",
          f"-artifact_prefix={folder}/", *arguments],
         cwd=folder / "home", check=False,
-        env={**os.environ, "OMP_NUM_THREADS": "1", "HOME": str(folder / "home")}, **options)
+        env={**os.environ, "OMP_NUM_THREADS": "1", "HOME": str(folder / "home"),
+             "XDG_CACHE_HOME": ""}, **options)
 
 
 def main(choice=None, length=None, *flags):

@@ -36,8 +36,9 @@ def test_run_writes_one_page_that_stands_alone(ranks, page, browser, work):
     assert ranks.result.stderr.count("the report is in ranks/report.html") == 1
     mailed = work.dir / "mailed.html"
     shutil.copy(page, mailed)
-    assert {"Overview", "Loops", "Functions", "Flame graph", "Timeline", "Balance", "Lines",
-            "Categories", "Threads", "Machine"} <= set(visit_every_page(browser, mailed))
+    assert {"Overview", "Loops", "Functions", "Roofline", "Flame graph", "Timeline", "Balance",
+            "Lines", "Categories", "Threads", "Machine"} <= set(
+                visit_every_page(browser, mailed))
 
 
 def test_the_first_screen_gives_the_summary(ranks, page, browser):

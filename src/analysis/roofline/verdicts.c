@@ -107,7 +107,7 @@ static const char *find_objection(const loop_review *loop)
     if (traits_census(body, step_is_call).count) {
         return "its time includes the functions that it calls";
     }
-    return loop->measured.around_share < 1 ? NULL : "its time is in the code around it";
+    return loop->measured.has_work ? NULL : "its work in an iteration is not known";
 }
 
 uint32_t verdicts_widening(const loop_review *loop)

@@ -7,6 +7,7 @@
 #include "report/explain/parts.h"
 #include "report/explain/prospects.h"
 #include "report/explain/run_counts.h"
+#include "report/roofline/loop_verdict.h"
 
 const char *const LOOP_DATA_CSV_PATHS[] = {"id",
                                            "function",
@@ -44,6 +45,9 @@ const char *const LOOP_DATA_CSV_PATHS[] = {"id",
                                            "measured.error_pct",
                                            "measured.method",
                                            "measured_obstacle",
+                                           "measured.cycles_per_iteration",
+                                           "measured.bound",
+                                           "measured.headroom",
                                            NULL};
 
 static cell positive_real(double value)
@@ -246,7 +250,10 @@ static void add_model(const selection *chosen, const chosen_loop *loop, datum *o
              model->gain_vectorised, object);
     add_gain(chosen, loop, (const char *[]){"gain_no_scalar_integer", "run_gain_no_scalar_integer"},
              model->gain_without_integers, object);
-    loop_measured_add(&loop->review->measured, object);
+    datum *measured = loop_measured_add(&loop->review->measured, object);
+    if (measured) {
+        loop_verdict_add_data(loop->review, measured);
+    }
 }
 
 static void add_advice(page *sheet, const chosen_loop *loop, datum *object)

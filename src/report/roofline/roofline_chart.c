@@ -34,16 +34,6 @@ datum *roofline_chart_start(page *sheet, const selection *chosen)
     return datum_add_list(object, "loops");
 }
 
-static const char *note_of(const loop_review *loop)
-{
-    if (loop->measured.gflops > 0) {
-        return loop->bound.note;
-    }
-    return loop->measured.note     ? loop->measured.note
-           : loop->measured.method ? "it does no floating-point arithmetic"
-                                   : "it has no measured rate";
-}
-
 void roofline_chart_add(page *sheet, const selection *chosen, const chosen_loop *loop, datum *list)
 {
     const loop_review *reviewed = loop->review;
@@ -68,5 +58,5 @@ void roofline_chart_add(page *sheet, const selection *chosen, const chosen_loop 
     datum_add(entry, "is_single", cell_flag(traits_element_bytes(reviewed->body) == sizeof(float)));
     datum_add(entry, "bound", cell_text(loop_verdict_phrase(&reviewed->bound)));
     datum_add(entry, "headroom", figure(reviewed->bound.headroom));
-    datum_add(entry, "note", cell_text(note_of(reviewed)));
+    datum_add(entry, "note", cell_text(reviewed->bound.note ? reviewed->bound.note : rate->note));
 }

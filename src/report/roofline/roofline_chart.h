@@ -11,8 +11,8 @@
 datum *roofline_chart_start(page *sheet, const selection *chosen);
 
 /* Adds to that list {id function place self_pct gflops gflops_low gflops_high gbytes_per_s
- * intensity is_single bound headroom note}. A loop with no `gflops` cannot be drawn, and `note`
- * says why; for any other, it is the note on its `bound`. */
+ * intensity is_single bound headroom note}. A loop with no `gflops` cannot be drawn. `note`
+ * says why there is no `bound`, or what it assumes. */
 void roofline_chart_add(page *sheet, const selection *chosen, const chosen_loop *loop, datum *list);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "spin.h"
 
-enum { LEAST_ELEMENTS_A_CLOCK = 1 << 20, ROW = 512, SHORT_ROW = 16, PAGE = 4096 };
+enum { LEAST_ELEMENTS_A_CLOCK = 1 << 25, ROW = 512, SHORT_ROW = 8, PAGE = 4096 };
 
 #define KERNEL __attribute__((noinline)) static void
 
@@ -45,8 +45,8 @@ KERNEL scatter(double *restrict a, const double *restrict b, const double *restr
 KERNEL rows(double *restrict a, const double *restrict b, const double *restrict c, long n)
 {
     volatile long row = ROW;
-    for (long i = 0, length = row; i + length <= n; i += length) {
-        for (long j = i; j < i + length; j++) {
+    for (long i = 0, length = row, count = n / length; i < count; i++) {
+        for (long j = i * length; j < (i + 1) * length; j++) {
             a[j] = b[j] + 5 * c[j];
         }
     }
@@ -55,8 +55,8 @@ KERNEL rows(double *restrict a, const double *restrict b, const double *restrict
 KERNEL stubs(double *restrict a, const double *restrict b, const double *restrict c, long n)
 {
     volatile long row = SHORT_ROW;
-    for (long i = 0, length = row; i + length <= n; i += length) {
-        for (long j = i; j < i + length; j++) {
+    for (long i = 0, length = row, count = n / length; i < count; i++) {
+        for (long j = i * length; j < (i + 1) * length; j++) {
             a[j] = b[j] / c[j];
         }
     }
@@ -71,10 +71,11 @@ static void run(const char *name, kernel *volatile chosen, long n, double second
         state = state * 6364136223846793005UL + 1442695040888963407UL;
         a[i] = ((double)(state >> 34) + 0.5) / (1 << 30);
     }
+    long repeats = 1 + LEAST_ELEMENTS_A_CLOCK / n;
     double elements = 0;
     double start = thread_seconds();
     while (thread_seconds() - start < seconds) {
-        for (long done = 0; done < LEAST_ELEMENTS_A_CLOCK; done += n) {
+        for (long i = 0; i < repeats; i++) {
             chosen(a, a + gap, a + 2 * gap, n);
             elements += (double)n;
         }
