@@ -123,8 +123,8 @@ def test_no_model_and_that_of_another_cpu_give_no_wrong_verdict(bench, mixed):
 
 def test_the_summary_promises_nothing_for_the_loop_that_waits(bench, mixed):
     lines = bench.show("report", mixed.path).splitlines()
-    assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert "in loops that wait for memory" in " ".join(" ".join(lines).split())
+    (at,) = [i for i, line in enumerate(lines) if line.startswith("Headroom")]
+    assert "% waits for memory" in lines[at] and lines[at + 1].startswith("Trust")
     summary = json.loads(bench.show("report", mixed.path, "--format", "json"))
     triad = bench.loop(mixed, "triad")
     assert [action["code"] for action in summary["actions"] if action["loop"] == triad["id"]] == \

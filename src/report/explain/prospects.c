@@ -178,23 +178,27 @@ static bool describe_gain(char **text, run_gain gain, const char *condition)
     return gain.unjudged_share >= NOTABLE_SHARE;
 }
 
-/* The summary has two lines for this, so the time that waits takes the place of the second gain. */
+/* The summary has no line to spare, so beside the time that waits there is only the main gain. */
 char *prospects_describe_gains(const prospects *outlook)
 {
     double waiting =
         outlook->bound_shares[BOUND_MEMORY] + outlook->bound_shares[BOUND_MEMORY_LATENCY];
+    run_gain vectorised = outlook->vectorised;
     char *text = NULL;
-    bool assumes_l1 = describe_gain(&text, outlook->vectorised, "at full vector width");
-    if (!text || waiting < NOTABLE_SHARE) {
+    bool assumes_l1 = false;
+    if (waiting < NOTABLE_SHARE) {
+        assumes_l1 = describe_gain(&text, vectorised, "at full vector width");
         assumes_l1 |=
             describe_gain(&text, outlook->without_integers, "without scalar integer work");
+    } else {
+        text = text_format("%.0f%% waits for memory", 100 * waiting);
+        if (vectorised.speedup >= NOTABLE_SPEEDUP) {
+            text_append(&text, "; up to %.2fx at full vector width", vectorised.speedup);
+            assumes_l1 = vectorised.unjudged_share >= NOTABLE_SHARE;
+        }
     }
     if (assumes_l1) {
         text_append(&text, ", if data is in L1");
-    }
-    if (waiting >= NOTABLE_SHARE) {
-        text_append(&text, "%s%.0f%% is in loops that wait for memory", text ? "; " : "",
-                    100 * waiting);
     }
     return text;
 }

@@ -5,11 +5,9 @@
 
 #include "spin.h"
 
-enum { LEAST_ELEMENTS_A_CLOCK = 1 << 25, ROW = 512, SHORT_ROW = 8, PAGE = 4096 };
+enum { TRIAL_ELEMENTS = 1 << 20, ROW = 512, SHORT_ROW = 8, PAGE = 4096 };
 
 #define KERNEL __attribute__((noinline)) static void
-
-typedef void kernel(double *restrict a, const double *restrict b, const double *restrict c, long n);
 
 KERNEL triad(double *restrict a, const double *restrict b, const double *restrict c, long n)
 {
@@ -62,7 +60,29 @@ KERNEL stubs(double *restrict a, const double *restrict b, const double *restric
     }
 }
 
-static void run(const char *name, kernel *volatile chosen, long n, double seconds)
+/* Returns the seconds of one pass. The barrier keeps the compiler from merging passes. */
+typedef double repeater(double *a, size_t gap, long n, long passes);
+
+#define REPEATER(name)                                                                             \
+    __attribute__((noinline)) static double repeat_##name(double *a, size_t gap, long n,           \
+                                                          long passes)                             \
+    {                                                                                              \
+        double start = thread_seconds();                                                           \
+        for (long i = 0; i < passes; i++) {                                                        \
+            name(a, a + gap, a + 2 * gap, n);                                                      \
+            __asm__ volatile("" : : : "memory");                                                   \
+        }                                                                                          \
+        return (thread_seconds() - start) / (double)passes;                                        \
+    }
+
+REPEATER(triad)
+REPEATER(horner)
+REPEATER(recur)
+REPEATER(scatter)
+REPEATER(rows)
+REPEATER(stubs)
+
+static void run(const char *name, repeater *repeat, long n, double seconds)
 {
     size_t gap = ((size_t)n * sizeof(double) + PAGE - 1) / PAGE * PAGE / sizeof(double);
     double *a = aligned_alloc(PAGE, 3 * gap * sizeof(double));
@@ -71,16 +91,11 @@ static void run(const char *name, kernel *volatile chosen, long n, double second
         state = state * 6364136223846793005UL + 1442695040888963407UL;
         a[i] = ((double)(state >> 34) + 0.5) / (1 << 30);
     }
-    long repeats = 1 + LEAST_ELEMENTS_A_CLOCK / n;
-    double elements = 0;
-    double start = thread_seconds();
-    while (thread_seconds() - start < seconds) {
-        for (long i = 0; i < repeats; i++) {
-            chosen(a, a + gap, a + 2 * gap, n);
-            elements += (double)n;
-        }
-    }
-    printf("ns %s %.4f\n", name, 1e9 * (thread_seconds() - start) / elements);
+    /* One long loop of repeats, which samples can follow. */
+    long trial = 1 + TRIAL_ELEMENTS / n;
+    double pass_seconds = repeat(a, gap, n, trial);
+    pass_seconds = repeat(a, gap, n, 1 + (long)(seconds / pass_seconds));
+    printf("ns %s %.4f\n", name, 1e9 * pass_seconds / (double)n);
     free(a);
 }
 
@@ -88,9 +103,9 @@ int main(int count, char **words)
 {
     static const struct {
         const char *name;
-        kernel *code;
-    } KERNELS[] = {{"triad", triad},     {"horner", horner}, {"recur", recur},
-                   {"scatter", scatter}, {"rows", rows},     {"stubs", stubs}};
+        repeater *code;
+    } KERNELS[] = {{"triad", repeat_triad},     {"horner", repeat_horner}, {"recur", repeat_recur},
+                   {"scatter", repeat_scatter}, {"rows", repeat_rows},     {"stubs", repeat_stubs}};
     for (int i = 1; i + 2 < count; i += 3) {
         for (size_t k = 0; k < sizeof KERNELS / sizeof *KERNELS; k++) {
             if (strcmp(words[i], KERNELS[k].name) == 0) {
