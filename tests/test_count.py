@@ -1,4 +1,5 @@
 """The counting run: programs print the counts that their loops must get."""
+import contextlib
 import json
 import os
 import platform
@@ -9,8 +10,8 @@ import struct
 
 import pytest
 
-from harness import children, only, state_of, wait_until
-from mpi import OPEN_MPI
+from harness import child_pids, children, only, state_of, wait_until
+from mpi import MPICH, OPEN_MPI
 from streams import xxh64
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="counts on x86-64 only")
@@ -135,6 +136,7 @@ def test_flags_red_zone_signals_and_cramped_blocks(work):
                "count/awkward.s")
     experiment, result = record_and_count(work, "./awkward")
     assert "with_data has bytes that are no known instruction" in result.stderr
+    assert "lender shares code with another function" in result.stderr
     found = found_counts(experiment, "--function=with_data", "--function=cramped")
     assert found == {("with_data", "single"): (None, None),
                      ("cramped", "outermost"): (2000001, 1),
@@ -153,6 +155,12 @@ def test_the_launcher_option(ranks):
     result = count(ranks, "./app", flags=["--launcher", shlex.join(OPEN_MPI.command(2))])
     assert result.stderr.count("the counts are stored") == 1
     assert_counts(ranks, result.stdout)
+
+
+def test_a_program_that_uses_mpi(work):
+    work.build(f"{MPICH.compiler} -O2 {PLAIN} ranks.c kernels.c -o ranks", "count/ranks.c",
+               *SOURCES)
+    record_and_count(work, "./ranks", under=MPICH.command(2))
 
 
 def test_a_launcher_under_one_counter(built):
@@ -195,17 +203,25 @@ def test_the_recorded_status_is_no_failure(built):
     assert_counts(experiment, count(experiment, "./app", env={"ENDING": "status"}, status=3).stdout)
 
 
+def goes_on(pid):
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGCONT)
+    return state_of(pid) == "Z"
+
+
 @pytest.mark.parametrize("kills_counter", [False, True])
 def test_the_program_stops_and_outlives_its_counter(counted, kills_counter):
     with counted.work.start("loopscope", "count", counted.path, "--", "./app",
                             env={"ENDING": "stop"}) as process:
         assert process.stdout.readline().startswith("count")
         family = children(process)
+        (tracer,) = child_pids(family["loop-recorder"])
+        # A tracer that sleeps has passed the signal on.
+        wait_until(lambda: state_of(family["app"]) + state_of(tracer) == "tS")
         if kills_counter:
-            os.kill(family["loop-recorder"], signal.SIGKILL)
+            os.kill(tracer, signal.SIGKILL)
             wait_until(lambda: state_of(family["app"]) == "T")
-        wait_until(lambda: os.kill(family["app"], signal.SIGCONT) or process.poll() is not None
-                   if state_of(family["app"]) != "Z" else True)
+        wait_until(lambda: goes_on(family["app"]))
         assert process.wait() == 0 and "went on" in process.stdout.read()
     if kills_counter:
         assert "failed or has not ended" in unused(counted)
@@ -238,6 +254,32 @@ def test_code_that_the_loader_rewrites_is_left_alone(work):
     experiment = work.record("./app")
     result = count(experiment, "./app")
     assert "the loader rewrites its code" in result.stderr
+    assert result.stdout == experiment.result.stdout
+
+
+def test_a_refusal_of_ptrace_comes_before_the_launch(counted):
+    counted.work.build("gcc -O2 refuse.c -o refuse", "engines/refuse.c")
+    # The leak check of a sanitized loopscope needs ptrace itself.
+    result = count(counted, "./app", under=["./refuse", "ptrace"], status=125,
+                   env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert "SYS_PTRACE" in result.stderr and result.stdout == ""
+
+
+def test_a_program_that_tracing_would_break_runs_uncounted(work):
+    work.build(f"gcc -O2 {PLAIN} -fsanitize=leak main.c kernels.c -o app", *SOURCES)
+    experiment = work.record("./app")
+    result = count(experiment, "./app")
+    assert "no counts are stored" in result.stderr and "LeakSanitizer" in result.stderr
+    assert result.stdout == experiment.result.stdout
+
+
+def test_another_ipc_namespace_is_not_counted(built):
+    command = ["unshare", "--map-current-user", "--ipc", "./app"]
+    if built.run(*command, status=None).returncode != 0:
+        pytest.skip("an ordinary user may not make namespaces here")
+    experiment = built.record(*command)
+    result = count(experiment, *command)
+    assert "another IPC namespace" in result.stderr
     assert result.stdout == experiment.result.stdout
 
 

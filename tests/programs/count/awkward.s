@@ -76,6 +76,23 @@ function with_data
     .byte 0x06, 0x07
     .size with_data, . - with_data
 
+# A jump at its entry would cover the place that `borrower` comes back to.
+function lender
+    xor %eax, %eax
+1:  add %rdi, %rax
+2:  sqrtsd %xmm0, %xmm0
+    cmp $5, %rdi
+    je borrower
+    dec %rdi
+    jnz 2b
+    ret
+    .size lender, . - lender
+
+function borrower
+    dec %rdi
+    jmp 1b
+    .size borrower, . - borrower
+
     .data
 total:
     .quad 0

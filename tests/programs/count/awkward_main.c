@@ -7,6 +7,7 @@ long live_flags(long count);
 long relative(long count);
 long cramped(long count);
 long with_data(long count);
+long lender(long count);
 
 enum { COUNT = 4000000, HANDLED = 20, HANDLER_COUNT = 100 };
 
@@ -29,7 +30,8 @@ int main(void)
     while (handled < HANDLED) {
     }
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
-    printf("sum %ld %ld %ld\n", relative(COUNT), cramped(COUNT), with_data(COUNT));
+    printf("sum %ld %ld %ld %ld\n", relative(COUNT), cramped(COUNT), with_data(COUNT),
+           lender(COUNT));
     printf("count live_flags single %d %d\ncount relative single %d 1\n",
            COUNT + HANDLED * HANDLER_COUNT, 1 + HANDLED, COUNT);
     return 0;
