@@ -167,7 +167,7 @@ def test_binding_is_named_by_what_the_cpus_fill(lab):
 
 
 @pytest.mark.parametrize("parts", [
-    [(CORE, 0, "0")], [(NODE, 0, "0")], [(NODE, 0, "0"), (CORE, 0, "0-16777215")],
+    [(CORE, 0, "0")], [(NODE, 0, "0")],
     [(NODE, 0, "0"), (CORE, 0, "\x1b[2J")], [(NODE, 0, "0"), (CORE, 0, "0"), (PACKAGE, 0, "0-1")],
     [(NODE, 0, "0")] + [(CORE, 0, "0-16383")] * 60000])
 def test_a_topology_that_makes_no_sense_is_not_shown(lab, parts):

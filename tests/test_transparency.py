@@ -152,7 +152,8 @@ def test_a_group_signal_follows_a_program_that_left_the_group(built):
 
 
 def test_killing_the_front_process_kills_the_program(built):
-    with start_counting(built, "loopscope", "record", "-o", "killed", "--") as process:
+    with start_counting(built, "loopscope", "record", "--replace", "-o", "killed",
+                        "--") as process:
         family = children(process)
         process.kill()
         wait_until(lambda: all(state_of(pid) == "Z" for pid in family.values()))

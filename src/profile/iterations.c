@@ -30,7 +30,7 @@ typedef struct {
     bool holds_varying;
     bool is_suspect; /* its counter may have wrapped round between samples */
     bool is_trusted; /* its runs are real */
-    double basis;    /* the samples of the loop whose counter gave its count */
+    bool is_provisional;
     double instructions;
 } nest_node;
 
@@ -45,6 +45,11 @@ static void trips_by_bounds(const nest_node *node, loop_count *count)
 {
     const nest_loop *seen = node->seen;
     double mean = unscaled(seen->trip_harmonic_mean);
+    if (seen->trip_middle && !node->holds_varying) {
+        count->trips = (float)unscaled(seen->trip_middle);
+        count->trip_error = 0.5F / count->trips;
+        return;
+    }
     double variation = fabs(unscaled(seen->trip_mean) / mean - 1);
     double margin = 1.96 * unscaled(seen->trip_inverse_spread) / sqrt((double)seen->trips) +
                     variation * ENTRY_COST / (mean + ENTRY_COST);
@@ -60,8 +65,7 @@ static void trips_by_places(const nest_loop *seen, loop_count *count)
     double most = (double)seen->place_most;
     double places = (double)seen->places;
     double trips = most + floor(most / places);
-    double margin = 1.5 * fabs((2 * unscaled(seen->place_mean) - 1) / trips - 1) + 3 / places +
-                    (seen->runs < 4 ? (double)seen->missed / places : 0);
+    double margin = 1.5 * fabs((2 * unscaled(seen->place_mean) - 1) / trips - 1) + 3 / places;
     if (margin <= MOST_ERROR) {
         count->trips = (float)trips;
         count->trip_error = (float)margin;
@@ -98,7 +102,7 @@ static void judge_runs(nest_node *nodes, nest_node *node, bool allows_suspects)
 {
     const nest_loop *seen = node->seen;
     double falls = (double)seen->falls;
-    double periods = (double)seen->periods;
+    double periods = (double)seen->own.steps;
     if (seen->is_witnessed && node->parent != NO_INDEX && nodes[node->parent].is_trusted) {
         node->is_trusted = falls <= 1 + periods / 50;
         return;
@@ -108,57 +112,73 @@ static void judge_runs(nest_node *nodes, nest_node *node, bool allows_suspects)
     node->is_trusted = rises && periods >= SURE_PERIODS && (allows_suspects || !node->is_suspect);
 }
 
-/* A run also covers the ends before its first reading and after its last. */
-static void count_by_counter(nest_node *node, loop_count *count)
+/* The iterations of the window's own loop. A run also covers the ends before its first reading and
+ * after its last. */
+static bool count_window(const nest_node *node, const nest_node *counter, const nest_window *window,
+                         loop_count *count)
 {
-    const nest_loop *seen = node->seen;
-    if (!node->is_trusted || seen->periods < LEAST_PERIODS || !seen->advance) {
-        return;
+    if (!counter->is_trusted || window->steps < LEAST_PERIODS || !window->advance) {
+        return false;
     }
-    double pace = (double)seen->advance / (double)seen->periods;
-    double runs = (double)seen->runs;
-    double iterations = (double)seen->advance + runs * fmax(pace, 1);
-    double doubt = pace < 1 ? 1 : pace * fmax(unscaled(seen->advance_spread), 0.1);
-    count->outcome = COUNTED_BY_COUNTER;
-    count->samples = (float)((double)seen->periods + runs);
+    double pace = (double)window->advance / (double)window->steps;
+    double runs = (double)window->runs;
+    double iterations = (double)window->advance + runs * fmax(pace, 1);
+    double elsewhere = fmax(1 - (double)node->seen->samples / (double)counter->seen->samples, 0);
+    double spread = fmax(unscaled(counter->seen->advance_spread), 0.1) + elsewhere;
+    count->samples = (float)((double)window->steps + runs);
     count->iterations = (float)iterations;
-    count->error = (float)(runs * doubt / iterations);
-    node->basis = count->samples;
+    count->error = (float)(runs * (pace < 1 ? 1 : pace * spread) / iterations);
+    count->variance = (float)(count->samples * elsewhere);
+    return true;
 }
 
-/* The share of the parent's iterations that the loop was seen to span. */
-static double cover_of(const nest_loop *seen, const nest_loop *parent, const loop_count *around)
+/* The share of the parent's iterations in which the loop is thought to run. A window on the parent
+ * itself spans only those. */
+static double cover_of(const nest_loop *seen, const nest_loop *parent, const loop_count *around,
+                       bool has_window)
 {
-    double whole =
-        fmax((double)parent->span, around->outcome == COUNTED_BY_NEST ? around->trips : 0);
-    if (seen->parent_stride > 1 || whole < 1) {
+    if (seen->entry > ENTRY_RANGE || seen->parent_stride > 1) {
         return 0;
     }
+    if (seen->entry <= ENTRY_FIXED || has_window || seen->trip_middle) {
+        return 1;
+    }
     double span = (double)seen->parent_span;
+    double whole = fmax((double)parent->span, around->trips);
+    if (span == 0 || whole < 1) {
+        return seen->entry == ENTRY_VERSION;
+    }
     return fmin((span + floor(2 * span / (double)seen->samples)) / whole, 1);
 }
 
-static loop_count count_by_nest(const nest_node *node, const nest_node *parent,
-                                const loop_count *around, loop_count count)
+/* Multiplies `count` by the trip counts from a loop up to the one at `distance`, which it returns;
+ * or gives the reason against that, and returns NULL. */
+static const nest_node *climb(const nest_node *nodes, const loop_count *counts, size_t index,
+                              uint64_t distance, loop_count *count)
 {
-    const nest_loop *seen = node->seen;
-    double cover = seen->entry == ENTRY_GUARDED ? cover_of(seen, parent->seen, around) : 1;
-    if (!loop_count_is_known(around)) {
-        count.outcome =
-            around->outcome == UNCOUNTED_NO_COUNTER ? UNCOUNTED_NO_OUTER_COUNT : around->outcome;
-    } else if (seen->entry > ENTRY_GUARDED || cover < LEAST_COVER) {
-        count.outcome = UNCOUNTED_CONDITIONAL;
-    } else if (count.trips == 0) {
-        count.outcome = seen->samples < LEAST_PLACES ? UNCOUNTED_FEW_SAMPLES : UNCOUNTED_IRREGULAR;
-    } else {
-        count.outcome = COUNTED_BY_NEST;
-        count.samples = (float)seen->samples;
-        count.iterations = around->iterations * count.trips;
-        count.error = around->error + count.trip_error +
-                      (float)(1 - cover + (double)seen->missed / (double)seen->samples);
-        count.variance = (float)(count.samples * fmax(1 - count.samples / parent->basis, 0));
+    for (uint64_t left = distance; left > 0; left--) {
+        const nest_node *node = &nodes[index];
+        const nest_loop *seen = node->seen;
+        if (node->parent == NO_INDEX) {
+            return NULL;
+        }
+        double cover =
+            cover_of(seen, nodes[node->parent].seen, &counts[node->parent], distance == 1);
+        if ((seen->unsafe_distance && seen->unsafe_distance <= left) || cover < LEAST_COVER) {
+            count->outcome = UNCOUNTED_CONDITIONAL;
+            return NULL;
+        }
+        if (counts[index].trips == 0) {
+            count->outcome = !seen->span                    ? UNCOUNTED_NO_OUTER_COUNT
+                             : seen->samples < LEAST_PLACES ? UNCOUNTED_FEW_SAMPLES
+                                                            : UNCOUNTED_IRREGULAR;
+            return NULL;
+        }
+        count->iterations *= counts[index].trips;
+        count->error += counts[index].trip_error + (float)(1 - cover);
+        index = node->parent;
     }
-    return count;
+    return &nodes[index];
 }
 
 static bool is_recursive(const nest_node *nodes, const nest_node *node)
@@ -177,33 +197,49 @@ static double whole_error(const loop_count *count)
     return count->error + 1.96 * sqrt((double)count->variance) / count->samples;
 }
 
-static void count_loop(nest_node *nodes, loop_count *counts, size_t index)
+static void try_window(const nest_node *nodes, loop_count *counts, size_t index,
+                       const nest_window *window)
 {
-    nest_node *node = &nodes[index];
-    loop_count *count = &counts[index];
+    loop_count *best = &counts[index];
+    loop_count factor = {.outcome = best->outcome, .iterations = 1};
+    const nest_node *counter = climb(nodes, counts, index, window->distance, &factor);
+    loop_count tried = *best;
+    if (!counter || !count_window(&nodes[index], counter, window, &tried)) {
+        best->outcome = loop_count_is_known(best) ? best->outcome : factor.outcome;
+        return;
+    }
+    tried.outcome = window->distance ? COUNTED_BY_NEST : COUNTED_BY_COUNTER;
+    tried.iterations *= factor.iterations;
+    tried.error += factor.error;
+    if (tried.error <= MOST_ERROR &&
+        (!loop_count_is_known(best) || whole_error(&tried) < whole_error(best))) {
+        *best = tried;
+    } else if (!loop_count_is_known(best) && window->distance) {
+        best->outcome = factor.error > MOST_ERROR / 2 ? UNCOUNTED_IRREGULAR : UNCOUNTED_FEW_SAMPLES;
+    }
+}
+
+static void count_loop(const nest_node *nodes, loop_count *counts, size_t index)
+{
+    const nest_node *node = &nodes[index];
     const nest_loop *seen = node->seen;
+    loop_count *count = &counts[index];
     *count = (loop_count){.outcome = UNCOUNTED_NO_OUTER_COUNT,
                           .header = seen->header,
                           .samples = (float)seen->samples,
                           .trips = count->trips,
                           .trip_error = count->trip_error};
-    loop_count derived = *count;
-    if (node->parent != NO_INDEX) {
-        derived = count_by_nest(node, &nodes[node->parent], &counts[node->parent], derived);
-    }
-    count_by_counter(node, count);
-    bool is_counted = loop_count_is_known(count) && count->error <= MOST_ERROR;
-    if (!is_counted || (loop_count_is_known(&derived) && derived.error <= MOST_ERROR &&
-                        whole_error(&derived) < whole_error(count))) {
-        *count = derived;
-        node->basis = node->parent == NO_INDEX ? 0 : nodes[node->parent].basis;
+    try_window(nodes, counts, index, &seen->own);
+    for (size_t i = 0; i < NEST_WINDOWS; i++) {
+        if (seen->outer[i].distance) {
+            try_window(nodes, counts, index, &seen->outer[i]);
+        }
     }
     if (is_recursive(nodes, node)) {
         count->outcome = UNCOUNTED_RECURSIVE;
-    } else if (!seen->span) {
-        count->outcome = UNCOUNTED_NO_COUNTER;
-    } else if (loop_count_is_known(count) && count->error > MOST_ERROR) {
-        count->outcome = seen->samples < LEAST_PLACES ? UNCOUNTED_FEW_SAMPLES : UNCOUNTED_IRREGULAR;
+    } else if (!loop_count_is_known(count)) {
+        count->outcome = seen->span || seen->trips ? count->outcome : UNCOUNTED_NO_COUNTER;
+        count->samples = node->is_provisional ? 0 : count->samples;
     }
 }
 
@@ -224,7 +260,7 @@ static bool is_cleared(const nest_node *node, double period_s)
 {
     const nest_loop *seen = node->seen;
     double speed = node->instructions / ((double)seen->samples * period_s);
-    return speed * (double)seen->periods > MOST_INSTRUCTIONS_PER_S * fmax((double)seen->falls, 1);
+    return speed * (double)seen->own.steps > MOST_INSTRUCTIONS_PER_S * fmax((double)seen->falls, 1);
 }
 
 bool iterations_estimate(const nests_record *nests, double period_s, loop_count *counts)
@@ -238,6 +274,8 @@ bool iterations_estimate(const nests_record *nests, double period_s, loop_count 
         }
         nodes[i] =
             (nest_node){&nests->loops[i], .parent = distance ? (uint32_t)(i - distance) : NO_INDEX};
+        nodes[i].is_provisional =
+            nests->loops[i].is_provisional || (distance && nodes[i - distance].is_provisional);
         counts[i] = (loop_count){0};
     }
     find_trips(nodes, counts, nests->count);

@@ -239,38 +239,50 @@ typedef struct {
     const char *remark;
 } part_record;
 
-enum { NEST_LIMIT = 256, NEST_SCALE = 1000 };
+enum { NEST_LIMIT = 256, NEST_SCALE = 1000, NEST_WINDOWS = 2 };
 
-/* How often a loop is entered in an iteration of the loop around it. */
+/* What can keep a loop from running once in each iteration of the loop around it. */
 typedef enum {
-    ENTRY_ONCE = 0,
-    ENTRY_GUARDED = 1, /* once, unless a test of counters or of what stays the same skips it */
-    ENTRY_UNKNOWN = 2,
+    ENTRY_ALWAYS = 0,
+    ENTRY_FIXED = 1,   /* a test that does not vary in that loop */
+    ENTRY_VERSION = 2, /* one that chooses another loop in its place */
+    ENTRY_RANGE = 3,   /* one that compares counters */
 } nest_entry;
 
+/* How a counter moved between a loop's samples. A run is a series of readings from one entry to the
+ * counter's loop. */
+typedef struct {
+    uint64_t distance; /* up to the counter's loop: 0 for its own, 1 for the parent's */
+    uint64_t runs;
+    uint64_t steps;   /* samples after the first of each run */
+    uint64_t advance; /* the counter's iterations in those steps */
+} nest_window;
+
 /* One loop of one thread, under one chain of loops and calls, and what its counter showed in the
- * samples. A run is a series of readings from one entry to the loop. Means and spreads are in
- * units of 1 / NEST_SCALE, and a spread is the standard deviation over the mean. */
+ * samples. Means and spreads are in units of 1 / NEST_SCALE, and a spread is the standard deviation
+ * over the mean. */
 typedef struct {
     uint64_t parent_distance; /* as a frame's to its caller */
     uint64_t module;
     elf_address header;
     uint64_t instructions; /* that every iteration runs */
     uint64_t entry;        /* a nest_entry */
-    uint64_t is_witnessed; /* the parent's counter told when a run ended */
-    uint64_t samples;      /* with those of nested loops and callees */
-    uint64_t missed;       /* at most so many more came before it was watched */
-    uint64_t runs;
-    uint64_t periods; /* from the first to the last reading of each run */
-    uint64_t advance; /* the iterations in those periods */
+    /* Up to the nearest loop in whose iterations it may run any number of times; or 0. */
+    uint64_t unsafe_distance;
+    uint64_t is_witnessed;   /* the parent's counter told when a run ended */
+    uint64_t is_provisional; /* a caller had yet to be analysed */
+    uint64_t samples;        /* with those of nested loops and callees */
+    nest_window own;
     uint64_t advance_spread;
     uint64_t rises; /* readings with a later iteration than the one before */
     uint64_t falls; /* readings that ended a run with no sign of that from the parent */
+    nest_window outer[NEST_WINDOWS]; /* all zeros where unused */
     /* The samples that showed the trip count. */
     uint64_t trips;
     uint64_t trip_mean;
     uint64_t trip_harmonic_mean;
     uint64_t trip_inverse_spread;
+    uint64_t trip_middle; /* in the parent's middle iteration, if it is linear in those; or 0 */
     /* Those that showed the distance from one end of the loop, counting from 1. */
     uint64_t places;
     uint64_t place_most;

@@ -6,9 +6,10 @@
 #include "base/memory.h"
 #include "flow/induction/induction.h"
 
-enum { LEAST_SAMPLES = 12 };
+enum { LEAST_SAMPLES = 12, UNSEEN_SAMPLES = 3 };
 
 static const double MOST_ERROR = 0.2;
+static const double RARE_BLOCK_SHARE = 0.05;
 static const double WHOLE_PATH_SHARE = 0.95;
 /* A counting run that differs by more than this, beyond the errors, did other work. */
 static const double MOST_DISAGREEMENT = 0.15;
@@ -126,27 +127,51 @@ static bool sum_counted_work(const loop_body *body, const index_list *own, loop_
     return true;
 }
 
-/* For one iteration. The hottest path is the true one only where no branch changes its way. */
-static double count_doubtful_flops(const loop_body *body, const index_list *own,
-                                   const function_induction *analysis)
+typedef struct {
+    double flops;
+    double bytes;
+    double samples;
+} block_work;
+
+static block_work work_of_block(const function_code *code, cfg_block span)
+{
+    block_work sum = {0};
+    for (uint32_t i = span.first; i < span.first + span.count; i++) {
+        operation done = function_code_operation(code, i);
+        sum.flops += done.flops;
+        sum.bytes += done.access.bytes * (done.access.loads + done.access.stores);
+        sum.samples += code->times[i].samples;
+    }
+    return sum;
+}
+
+/* For a loop with branches. A block that runs steadily counts if it has samples, and is in doubt as
+ * far as it could have run without getting any. */
+static void sum_branching_work(const loop_body *body, const function_induction *analysis,
+                               loop_work *work)
 {
     const function_code *code = body->code;
+    node_span own = loop_forest_own_nodes(&code->flow.forest, body->loop);
     bool has_one_path = body->path_samples >= WHOLE_PATH_SHARE * body->samples;
-    uint32_t block = NO_INDEX;
-    bool is_steady = false;
-    double all = 0;
-    double unsteady = 0;
-    for (size_t i = 0; i < own->count; i++) {
-        double flops = function_code_operation(code, own->items[i]).flops;
-        if (flops > 0 && block != code->flow.graph.block_of[own->items[i]]) {
-            block = code->flow.graph.block_of[own->items[i]];
-            is_steady = analysis && induction_is_steady(
-                                        analysis, function_code_at(code, own->items[i])->address);
+    work->flops = work->bytes = 0;
+    for (uint32_t i = 0; i < own.count; i++) {
+        cfg_block span = code->flow.graph.blocks.items[own.items[i]];
+        block_work block = work_of_block(code, span);
+        if (block.flops + block.bytes == 0) {
+            continue;
         }
-        all += flops;
-        unsteady += is_steady ? 0 : flops;
+        block_frequency frequency =
+            analysis ? induction_frequency(analysis, function_code_at(code, span.first)->address)
+                     : BLOCK_RUNS_AT_TIMES;
+        double expected = body->samples * span.count / (double)body->steps.count;
+        bool runs = frequency == BLOCK_RUNS_ALWAYS || block.samples > RARE_BLOCK_SHARE * expected;
+        double doubt = frequency == BLOCK_RUNS_ALWAYS ? 0
+                       : !runs ? fmin((block.samples + UNSEEN_SAMPLES) / expected, 1)
+                               : frequency == BLOCK_RUNS_AT_TIMES || !has_one_path;
+        work->flops += runs ? work->iterations * block.flops : 0;
+        work->bytes += runs ? work->iterations * block.bytes : 0;
+        work->doubtful_flops += doubt * work->iterations * block.flops;
     }
-    return fmax(unsteady, has_one_path ? 0 : all - body->mix.flops);
 }
 
 static void sum_samples(const loop_body *bodies, loop_work *all)
@@ -201,7 +226,7 @@ loop_work *loop_work_find(const loop_body *bodies, const rate_evidence *evidence
                            ? analysis
                            : induction_new(code->module, code->flow.graph.code.function, cache);
             has_tried = true;
-            work->doubtful_flops = work->iterations * count_doubtful_flops(body, &own, analysis);
+            sum_branching_work(body, analysis, work);
         }
         ARRAY_FREE(&own);
     }

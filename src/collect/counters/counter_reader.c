@@ -1,5 +1,7 @@
 #include "collect/counters/counter_reader.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "collect/counters/site_plans.h"
 #include "unwind/rule.h"
@@ -62,39 +64,81 @@ static bool read_term(void *context, const recipe_term *term, uint64_t *value)
                                            value, term->size);
 }
 
-/* The way down from the last loop. */
+/* Loops are named here by their count from the outermost, and 0 is none. */
+typedef struct {
+    uint8_t varying;
+    uint8_t unsafe; /* it may take any value in any iteration of that loop */
+} argument_depths;
+
+/* The way down the stack, from the outermost frame. */
 typedef struct {
     loop_sighting next;
-    bool arguments_vary; /* in any call since the outermost loop */
-    size_t count;
+    uint8_t unsafe;                                /* for `next` */
+    argument_depths arguments[ARGUMENT_REGISTERS]; /* of the frame at hand */
+    uint8_t outside;                               /* the loops of its callers */
+    uint8_t count;
     loop_sighting loops[DEEPEST_NEST];
 } descent;
 
-static void pass_guard(descent *way, guard_grade guard)
+static uint8_t deeper(uint8_t a, unsigned b)
 {
-    nest_entry entry = guard == GUARD_NONE ? ENTRY_ONCE : ENTRY_GUARDED;
-    if (guard == GUARD_DATA || (guard == GUARD_EXTERNAL && way->arguments_vary)) {
-        entry = ENTRY_UNKNOWN;
+    return a > b ? a : b < DEEPEST_NEST ? (uint8_t)b : DEEPEST_NEST;
+}
+
+/* For a value of the frame at hand. */
+static argument_depths find_depths(const descent *way, argument_facts value)
+{
+    argument_depths depths = {
+        deeper(0, value.varying_depth ? way->outside + value.varying_depth : 0),
+        deeper(0, value.unsafe_depth ? way->outside + value.unsafe_depth : 0)};
+    for (unsigned left = value.arguments % (1U << ARGUMENT_REGISTERS); left; left &= left - 1) {
+        int id = __builtin_ctz(left);
+        argument_depths given = way->arguments[id];
+        depths.varying = deeper(depths.varying, given.varying);
+        depths.unsafe =
+            deeper(depths.unsafe, value.deep_arguments >> id & 1 ? given.varying : given.unsafe);
     }
+    return depths;
+}
+
+static void pass_guard(descent *way, const guard_facts *guard)
+{
+    static const nest_entry ENTRIES[] = {[GUARD_NONE] = ENTRY_ALWAYS,
+                                         [GUARD_FIXED] = ENTRY_FIXED,
+                                         [GUARD_VERSION] = ENTRY_VERSION,
+                                         [GUARD_RANGE] = ENTRY_RANGE};
+    argument_depths depths =
+        find_depths(way, (argument_facts){0, guard->unsafe_depth, (uint16_t)guard->arguments,
+                                          (uint16_t)guard->deep_arguments});
+    nest_entry entry =
+        way->count && depths.varying == way->count ? ENTRY_RANGE : ENTRIES[guard->grade];
     way->next.entry = entry > way->next.entry ? entry : way->next.entry;
+    way->unsafe = deeper(way->unsafe, depths.unsafe);
 }
 
 static void pass_frame(descent *way, const site_plan *plan, const loop_gauge *gauges,
                        const recipe_source *source, uint64_t module)
 {
-    way->next.missed = plan->missed > way->next.missed ? plan->missed : way->next.missed;
+    way->outside = way->count;
     for (uint32_t i = 0; i < plan->gauge_count && way->count < DEEPEST_NEST; i++) {
-        pass_guard(way, gauges[i].guard);
-        way->next.module = module;
-        way->next.header = gauges[i].header;
-        way->next.instructions = gauges[i].instructions;
-        way->next.tests_first = gauges[i].tests_first;
-        way->next.reading = loop_gauge_read(&gauges[i], source);
-        way->loops[way->count++] = way->next;
+        pass_guard(way, &gauges[i].guard);
+        loop_sighting *seen = &way->loops[way->count++];
+        *seen = way->next;
+        seen->module = module;
+        seen->header = gauges[i].header;
+        seen->instructions = gauges[i].instructions;
+        seen->tests_first = gauges[i].tests_first;
+        seen->reading = loop_gauge_read(&gauges[i], source);
+        seen->unsafe_distance = way->unsafe ? (uint8_t)(way->count - way->unsafe) : 0;
         way->next = (loop_sighting){0};
+        way->unsafe = 0;
     }
-    pass_guard(way, plan->call.guard);
-    way->arguments_vary |= way->count && plan->call.arguments_vary;
+    pass_guard(way, &plan->call.guard);
+    argument_depths passed[ARGUMENT_REGISTERS];
+    for (size_t i = 0; i < ARGUMENT_REGISTERS; i++) {
+        passed[i] = find_depths(way, plan->call.arguments[i]);
+    }
+    memcpy(way->arguments, passed, sizeof passed);
 }
 
 /* Plans the frames from the inside out, which is the order of their worth. Returns the first. */
@@ -120,7 +164,8 @@ void counter_reader_add_sample(counter_reader *reader, const code_map *code,
                                loop_tree *tree)
 {
     size_t first = plan_frames(reader, code, stack);
-    descent way = {0};
+    descent way;
+    memset(&way, 0, offsetof(descent, loops));
     for (size_t i = stack->registers.count; i-- > first;) {
         const site_plan *plan = &reader->frames.items[i];
         code_place site = stack->frames.items[i].site;
@@ -133,7 +178,8 @@ void counter_reader_add_sample(counter_reader *reader, const code_map *code,
         /* A signal's handler runs any number of times in an iteration. */
         if (!plan->is_known || view.frame->is_interrupted) {
             way.next.has_gap = true;
-            way.next.entry = ENTRY_UNKNOWN;
+            way.next.is_provisional |= plan->is_awaited;
+            way.unsafe = way.count;
         }
         way.next.calls =
             way.count ? (way.next.calls + code_place_key(site)) * 0x9e3779b97f4a7c15 : 0;

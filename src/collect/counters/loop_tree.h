@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/index_map.h"
-#include "flow/induction/reading.h"
+#include "collect/counters/loop_node.h"
 #include "store/stream_writer.h"
 
 /* One loop in one sample. */
@@ -19,13 +19,14 @@ typedef struct {
     /* The way from the loop around it. */
     uint64_t calls; /* a hash */
     nest_entry entry;
-    bool has_gap;    /* a frame on it may hold loops that we do not know */
-    uint64_t missed; /* samples of its functions before they were analysed */
+    uint8_t unsafe_distance;
+    bool has_gap; /* a frame on it may hold loops that we do not know */
+    bool is_provisional;
 } loop_sighting;
 
 /* All zeros is empty. */
 typedef struct {
-    ARRAY(struct loop_node) nodes; /* parents first */
+    ARRAY(loop_node) nodes; /* parents first */
     index_map by_way;
     uint64_t samples;
     uint64_t written_samples;

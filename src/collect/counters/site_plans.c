@@ -232,7 +232,7 @@ site_plan site_plans_find(site_plans *plans, const code_map *code, code_place si
         make_plan(plans, site, is_call, entry);
     }
     function->missed += !entry->is_settled && function->missed < UINT32_MAX;
-    entry->plan.missed = function->missed;
+    entry->plan.is_awaited = !entry->is_settled && !function->is_hopeless;
     return entry->plan;
 }
 

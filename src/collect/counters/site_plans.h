@@ -7,11 +7,11 @@
 #include "flow/induction/induction.h"
 
 typedef struct {
-    bool is_known; /* else there may be any loops around it */
+    bool is_known;   /* else there may be any loops around it */
+    bool is_awaited; /* it may yet be known */
     call_facts call;
     uint32_t first_gauge;
     uint32_t gauge_count;
-    uint32_t missed; /* the samples of its function before that was analysed */
 } site_plan;
 
 typedef struct site_plans site_plans;

@@ -33,19 +33,6 @@ bool *guards_find_returns(const cfg *graph)
     return returns;
 }
 
-static guard_grade grade_of(const guard_inputs *inputs, uint32_t block, value_origin bound)
-{
-    uint32_t test = inputs->values->blocks[block].test;
-    if (test == NO_INDEX) {
-        return GUARD_DATA;
-    }
-    value_origin origin = origins_of(inputs->origins, function_values_form(inputs->values, test));
-    if (origin.is_data || origin.cyclic & ~bound.cyclic) {
-        return GUARD_DATA;
-    }
-    return origin.external & ~bound.external ? GUARD_EXTERNAL : GUARD_COUNTED;
-}
-
 /* A branch to another function has no edge. */
 static bool leaves_function(const cfg *graph, uint32_t block)
 {
@@ -54,81 +41,173 @@ static bool leaves_function(const cfg *graph, uint32_t block)
            listing_branch_target(&graph->code, last) == NO_INDEX;
 }
 
-/* The blocks whose branches can skip `target`. `own` is the loop that it heads, or NO_INDEX. */
-static index_list find_guards(const guard_inputs *inputs, uint32_t target, uint32_t own,
+typedef struct {
+    uint32_t block;
+    bool diverts; /* its other way can lead to a loop */
+} guard;
+
+typedef ARRAY(guard) guard_list;
+
+/* A new array that marks the blocks that lead to a loop just inside `around`, other than `own`. */
+static bool *find_ways_to_loops(const function_flow *flow, uint32_t own, uint32_t around,
+                                uint32_t stop)
+{
+    bool *leads_there = memory_new(flow->graph.blocks.count, sizeof *leads_there);
+    index_list found = {0};
+    for (uint32_t i = 0; own != NO_INDEX && i < flow->forest.count; i++) {
+        if (i != own && flow->forest.loops[i].parent == around) {
+            leads_there[flow->forest.loops[i].header] = true;
+            ARRAY_PUSH(&found, flow->forest.loops[i].header);
+        }
+    }
+    walk_back(&flow->graph, stop, leads_there, &found);
+    ARRAY_FREE(&found);
+    return leads_there;
+}
+
+/* The branches that can skip `target`. `own` is the loop that it heads, or NO_INDEX. */
+static guard_list find_guards(const guard_inputs *inputs, uint32_t target, uint32_t own,
                               uint32_t around)
 {
     const cfg *graph = &inputs->values->flow->graph;
     const loop_forest *forest = &inputs->values->flow->forest;
     uint32_t stop = around == NO_INDEX ? NO_INDEX : forest->loops[around].header;
+    bool *leads_to_loop = find_ways_to_loops(inputs->values->flow, own, around, stop);
     bool *leads_there = memory_new(graph->blocks.count, sizeof *leads_there);
     index_list before = {0};
     ARRAY_PUSH(&before, target);
     leads_there[target] = true;
     walk_back(graph, stop, leads_there, &before);
-    index_list guards = {0};
+    guard_list guards = {0};
     for (size_t i = 1; i < before.count; i++) {
         uint32_t from = before.items[i];
         if (!inputs->values->blocks[from].state ||
             (own != NO_INDEX && loop_forest_holds(forest, own, from))) {
             continue;
         }
-        bool can_skip = around == NO_INDEX && leaves_function(graph, from);
+        if (around == NO_INDEX && leaves_function(graph, from)) {
+            ARRAY_PUSH(&guards, (guard){from, false});
+        }
         node_span next = digraph_successors(&graph->edges, from);
         for (uint32_t j = 0; j < next.count; j++) {
             uint32_t to = next.items[j];
             bool goes_on =
                 around == NO_INDEX ? inputs->returns[to] : loop_forest_holds(forest, around, to);
-            can_skip |= goes_on && (to == stop || !leads_there[to]);
-        }
-        if (can_skip) {
-            ARRAY_PUSH(&guards, from);
+            if (goes_on && (to == stop || !leads_there[to])) {
+                ARRAY_PUSH(&guards, (guard){from, to != stop && leads_to_loop[to]});
+            }
         }
     }
     ARRAY_FREE(&before);
     free(leads_there);
+    free(leads_to_loop);
     return guards;
 }
 
-/* Frees `guards`. */
-static guard_grade worst_of(const guard_inputs *inputs, index_list guards, value_origin bound)
+/* A jump table's junction goes by the jump before it. */
+static value_origin origin_of_test(const guard_inputs *inputs, uint32_t block)
 {
-    guard_grade worst = GUARD_NONE;
-    for (size_t i = 0; i < guards.count; i++) {
-        guard_grade grade = grade_of(inputs, guards.items[i], bound);
-        worst = grade > worst ? grade : worst;
+    const function_values *values = inputs->values;
+    node_span before = digraph_predecessors(&values->flow->graph.edges, block);
+    uint32_t test = values->blocks[block].test;
+    if (test == NO_INDEX && before.count == 1 && values->blocks[before.items[0]].state) {
+        test = values->blocks[before.items[0]].test;
     }
-    ARRAY_FREE(&guards);
-    return worst;
+    return test == NO_INDEX
+               ? (value_origin){UINT64_MAX, .following = UINT64_MAX, .sources = UINT64_MAX}
+               : origins_of(inputs->origins, function_values_form(values, test));
 }
 
-static index_list guards_in_own_loop(const guard_inputs *inputs, uint32_t block)
+static void add_guard(const guard_inputs *inputs, uint32_t around, value_origin test,
+                      bool is_version, guard_facts *facts)
 {
-    return find_guards(inputs, block, NO_INDEX, inputs->values->flow->forest.innermost[block]);
+    bool varies = around != NO_INDEX && test.varying & origin_bit(around);
+    guard_grade grade = is_version ? GUARD_VERSION : varies ? GUARD_RANGE : GUARD_FIXED;
+    facts->grade = grade > facts->grade ? grade : facts->grade;
+    if (!is_version) {
+        uint8_t depth = origin_depth(&inputs->values->flow->forest, around,
+                                     test.following | (test.masks ? test.varying : 0));
+        facts->unsafe_depth = depth > facts->unsafe_depth ? depth : facts->unsafe_depth;
+        facts->arguments |= (uint32_t)test.arguments;
+        facts->deep_arguments |= (uint32_t)test.deep_arguments;
+    }
 }
 
-guard_grade guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_origin bound)
+/* Of the registers that the loop's own accesses go by, as its header has them. */
+static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loop)
+{
+    const function_values *values = inputs->values;
+    const function_flow *flow = values->flow;
+    node_span own = loop_forest_own_nodes(&flow->forest, loop);
+    uint32_t used = 0;
+    for (uint32_t i = 0; i < own.count; i++) {
+        cfg_block span = flow->graph.blocks.items[own.items[i]];
+        for (uint32_t j = span.first; j < span.first + span.count; j++) {
+            address_form address = listing_effect(&flow->graph.code, j).inputs.accessed.form;
+            used |= register_bit(address.base) | register_bit(address.index);
+        }
+    }
+    value_origin whole = {0};
+    const uint32_t *state = values->blocks[flow->forest.loops[loop].header].state;
+    for (; state && used; used &= used - 1) {
+        linear form = function_values_form(values, state[__builtin_ctz(used)]);
+        origin_include(&whole, origins_of(inputs->origins, form));
+    }
+    return whole;
+}
+
+/* Compilers test a vector loop's pointers for overlap, and its count for being large enough. */
+guard_facts guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_origin bound)
 {
     const forest_loop *shape = &inputs->values->flow->forest.loops[loop];
-    return worst_of(inputs, find_guards(inputs, shape->header, loop, shape->parent), bound);
-}
-
-guard_grade guards_of_block(const guard_inputs *inputs, uint32_t block)
-{
-    return worst_of(inputs, guards_in_own_loop(inputs, block), (value_origin){0});
-}
-
-bool guards_are_steady(const guard_inputs *inputs, uint32_t block)
-{
-    index_list guards = guards_in_own_loop(inputs, block);
-    bool is_steady = true;
-    for (size_t i = 0; is_steady && i < guards.count; i++) {
-        const value_block *guard = &inputs->values->blocks[guards.items[i]];
-        is_steady = grade_of(inputs, guards.items[i], (value_origin){0}) != GUARD_DATA &&
-                    (guard->relation <= RELATION_UNEQUAL ||
-                     !origins_of(inputs->origins, function_values_form(inputs->values, guard->test))
-                          .varies);
+    guard_list guards = find_guards(inputs, shape->header, loop, shape->parent);
+    value_origin own = guards.count ? origin_of_addresses(inputs, loop) : bound;
+    origin_include(&own, bound);
+    guard_facts facts = {0};
+    for (size_t i = 0; i < guards.count; i++) {
+        value_origin test = origin_of_test(inputs, guards.items[i].block);
+        test.masks &= ~own.masks;
+        bool is_version = guards.items[i].diverts && !test.masks &&
+                          (test.sources || test.arguments) && !(test.sources & ~own.sources) &&
+                          !(test.arguments & ~own.arguments);
+        add_guard(inputs, shape->parent, test, is_version, &facts);
     }
     ARRAY_FREE(&guards);
-    return is_steady;
+    return facts;
+}
+
+guard_facts guards_of_call(const guard_inputs *inputs, uint32_t block, const value_origin *callee)
+{
+    uint32_t around = inputs->values->flow->forest.innermost[block];
+    guard_list guards = find_guards(inputs, block, NO_INDEX, around);
+    guard_facts facts = {0};
+    for (size_t i = 0; i < guards.count; i++) {
+        add_guard(inputs, around, origin_of_test(inputs, guards.items[i].block), false, &facts);
+    }
+    if (callee) {
+        value_origin target = *callee;
+        target.following |= target.varying;
+        target.deep_arguments |= target.arguments;
+        add_guard(inputs, around, target, false, &facts);
+    }
+    ARRAY_FREE(&guards);
+    return facts;
+}
+
+block_frequency guards_frequency(const guard_inputs *inputs, uint32_t block)
+{
+    uint32_t around = inputs->values->flow->forest.innermost[block];
+    guard_list guards = find_guards(inputs, block, NO_INDEX, around);
+    bool is_steady = true;
+    for (size_t i = 0; is_steady && i < guards.count; i++) {
+        value_origin test = origin_of_test(inputs, guards.items[i].block);
+        bool is_equality =
+            inputs->values->blocks[guards.items[i].block].relation <= RELATION_UNEQUAL;
+        is_steady =
+            !(test.varying & origin_bit(around)) || (is_equality && !test.following && !test.masks);
+    }
+    block_frequency guarded = is_steady ? BLOCK_RUNS_STEADILY : BLOCK_RUNS_AT_TIMES;
+    block_frequency frequency = guards.count ? guarded : BLOCK_RUNS_ALWAYS;
+    ARRAY_FREE(&guards);
+    return frequency;
 }

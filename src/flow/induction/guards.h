@@ -8,10 +8,19 @@
 /* By the branches that can skip it. Each is worse than the one before. */
 typedef enum {
     GUARD_NONE,
-    GUARD_COUNTED,  /* they test counters and arguments, or whether the loop has work */
-    GUARD_EXTERNAL, /* or what stays the same for as long as the function's arguments do */
-    GUARD_DATA,
+    GUARD_FIXED,   /* they do not vary in the loop around it */
+    GUARD_VERSION, /* they choose another loop in its place, by the addresses that it uses */
+    GUARD_RANGE,   /* they compare counters */
 } guard_grade;
+
+typedef struct {
+    guard_grade grade;
+    /* They may go either way in any iteration of the loop at this depth in the function, where 1 is
+     * the outermost; or 0. */
+    uint8_t unsafe_depth;
+    uint32_t arguments; /* as in value_origin */
+    uint32_t deep_arguments;
+} guard_facts;
 
 typedef struct {
     const function_values *values;
@@ -23,11 +32,20 @@ typedef struct {
 bool *guards_find_returns(const cfg *graph);
 
 /* `bound` is the origin of the loop's own test. */
-guard_grade guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_origin bound);
-guard_grade guards_of_block(const guard_inputs *inputs, uint32_t block);
+guard_facts guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_origin bound);
 
-/* Whether the block runs in nearly all iterations of its loop, or in nearly none: its branches test
- * what does not vary, or single out one value of a counter. */
-bool guards_are_steady(const guard_inputs *inputs, uint32_t block);
+/* `callee` is the origin of its target, or NULL for a direct call. */
+guard_facts guards_of_call(const guard_inputs *inputs, uint32_t block, const value_origin *callee);
+
+/* In how many iterations of its loop a block runs. */
+typedef enum {
+    BLOCK_RUNS_ALWAYS,
+    /* In nearly all or nearly none: its branches test what does not vary, or single out one value
+     * of a counter. */
+    BLOCK_RUNS_STEADILY,
+    BLOCK_RUNS_AT_TIMES,
+} block_frequency;
+
+block_frequency guards_frequency(const guard_inputs *inputs, uint32_t block);
 
 #endif

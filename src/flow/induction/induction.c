@@ -122,56 +122,75 @@ static const loop_facts *facts_of(function_induction *found, uint32_t loop)
 
 /* The first way that works is kept. */
 static void offer(const function_values *values, const uint32_t *state, linear distance,
-                  linear step, mark_kind kind, loop_gauge *gauge)
+                  linear step, recipe_ratio *ratio)
 {
-    if (!gauge->marks[kind].step.divisor) {
-        gauge->marks[kind].distance = recipe_find(values, state, distance);
-        if (gauge->marks[kind].distance.divisor) {
-            gauge->marks[kind].step = recipe_find(values, state, step);
-        }
+    if (!ratio->step.divisor) {
+        ratio->distance = recipe_find(values, state, distance);
+        ratio->step = ratio->distance.divisor ? recipe_find(values, state, step) : ratio->step;
     }
 }
 
+/* The trip count may be known where the counter is not: a leaf function spills below the stack
+ * pointer, and a sample has no copy of that. */
 static loop_gauge gauge_at(function_induction *found, uint32_t loop, const uint32_t *state)
 {
+    const function_values *values = &found->values;
     const loop_facts *facts = facts_of(found, loop);
     const loop_counters *counted = &facts->counted;
     loop_gauge gauge = facts->gauge;
-    if (counted->goes_on != RELATION_OTHER) {
-        offer(&found->values, state, counted->test, counted->test_step, MARK_LEFT, &gauge);
-    }
+    linear first_test = counted->test;
     for (size_t i = 0; i < counted->counters.count; i++) {
         const loop_counter *counter = &counted->counters.items[i];
         linear now = linear_atom(counter->atom);
-        offer(&found->values, state, linear_subtract(now, counter->start), counter->step, MARK_DONE,
-              &gauge);
+        linear done = linear_subtract(now, counter->start);
+        first_test = linear_add(first_test, -linear_factor(&counted->test, counter->atom), done);
+        offer(values, state, done, counter->step, &gauge.marks[MARK_DONE]);
         if (i == 0 && counter->step.count == 0 &&
             counter->step.constant * counter->step.constant == 1) {
-            offer(&found->values, state, now, counter->step, MARK_COUNT, &gauge);
+            offer(values, state, now, counter->step, &gauge.marks[MARK_COUNT]);
         }
+    }
+    if (counted->goes_on != RELATION_OTHER) {
+        offer(values, state, counted->test, counted->test_step, &gauge.marks[MARK_LEFT]);
+        offer(values, state, first_test, counted->test_step, &gauge.first_test);
     }
     return gauge;
 }
 
-static bool arguments_vary(function_induction *found, uint32_t call)
+static value_origin origin_of_register(const function_induction *found, const uint32_t *state,
+                                       register_id id)
 {
-    bool is_arm = binary_isa(found->flow.graph.code.module) == ISA_AARCH64;
-    uint32_t state[VALUE_PLACE_LIMIT];
-    function_values_at(&found->values, call, false, state);
-    /* Only the registers that the call's own block sets are taken for arguments. */
-    uint32_t set = 0;
+    return id == REGISTER_NONE
+               ? (value_origin){0}
+               : origins_of(found->origins, function_values_form(&found->values, state[id]));
+}
+
+static call_facts describe_call(function_induction *found, uint32_t index)
+{
     const cfg *graph = &found->flow.graph;
-    for (uint32_t i = graph->blocks.items[graph->block_of[call]].first; i < call; i++) {
-        set = instruction_is_call(&graph->code.items[i])
-                  ? 0
-                  : set | listing_effect(&graph->code, i).written;
+    uint32_t block = graph->block_of[index];
+    uint32_t state[VALUE_PLACE_LIMIT];
+    function_values_at(&found->values, index, false, state);
+    operand target = listing_effect(&graph->code, index).source;
+    value_origin callee = origin_of_register(found, state, target.form.base);
+    origin_include(&callee, origin_of_register(found, state, target.form.index));
+    uint32_t slot = function_values_slot(&found->values, state, &target);
+    if (slot != NO_INDEX) {
+        callee = origins_of(found->origins, function_values_form(&found->values, state[slot]));
     }
-    bool varies = false;
-    for (uint32_t left = set & (is_arm ? 0xff : 0x3c6); left; left &= left - 1) {
-        linear form = function_values_form(&found->values, state[__builtin_ctz(left)]);
-        varies |= origins_of(found->origins, form).varies;
+    guard_inputs inputs = guard_inputs_of(found);
+    bool is_direct = graph->code.items[index].control == CONTROL_CALL;
+    call_facts call = {.guard = guards_of_call(&inputs, block, is_direct ? NULL : &callee)};
+    const loop_forest *forest = &found->flow.forest;
+    for (unsigned id = 0; id < ARGUMENT_REGISTERS; id++) {
+        value_origin held = origin_of_register(found, state, (register_id)id);
+        call.arguments[id] =
+            (argument_facts){origin_depth(forest, forest->innermost[block], held.varying),
+                             origin_depth(forest, forest->innermost[block],
+                                          held.following | (held.masks ? held.varying : 0)),
+                             (uint16_t)held.arguments, (uint16_t)held.deep_arguments};
     }
-    return varies;
+    return call;
 }
 
 bool induction_plan(function_induction *found, elf_address address, loop_gauges *gauges,
@@ -196,17 +215,17 @@ bool induction_plan(function_induction *found, elf_address address, loop_gauges 
     }
     ARRAY_FREE(&around);
     if (call) {
-        guard_inputs inputs = guard_inputs_of(found);
-        *call = (call_facts){guards_of_block(&inputs, block), arguments_vary(found, index)};
+        *call = describe_call(found, index);
     }
     return true;
 }
 
-bool induction_is_steady(const function_induction *found, elf_address address)
+block_frequency induction_frequency(const function_induction *found, elf_address address)
 {
     uint32_t index = listing_landing(&found->flow.graph.code, address);
     guard_inputs inputs = guard_inputs_of(found);
-    return index != NO_INDEX && guards_are_steady(&inputs, found->flow.graph.block_of[index]);
+    return index == NO_INDEX ? BLOCK_RUNS_AT_TIMES
+                             : guards_frequency(&inputs, found->flow.graph.block_of[index]);
 }
 
 /* How often the test, which is `value` now and grows by `step`, will still let the loop go on.
@@ -231,24 +250,40 @@ static bool is_modest(int64_t number)
     return number > -LARGEST_MARK && number < LARGEST_MARK;
 }
 
+/* The whole iterations that a ratio stands for, or with `goes_on` those that its test has left. */
+static bool read_ratio(const recipe_ratio *ratio, const recipe_source *source,
+                       const branch_relation *goes_on, int64_t *count)
+{
+    int64_t distance = 0;
+    int64_t step = 0;
+    if (!recipe_follow(&ratio->step, source, &step) || step == 0 ||
+        !recipe_follow(&ratio->distance, source, &distance) || !is_modest(distance) ||
+        !is_modest(step)) {
+        return false;
+    }
+    *count = goes_on ? count_left(*goes_on, distance, step) : distance / step;
+    return goes_on ? *count >= 0 : distance % step == 0;
+}
+
 loop_reading loop_gauge_read(const loop_gauge *gauge, const recipe_source *source)
 {
     loop_reading reading = {0};
     for (mark_kind kind = 0; kind < MARK_KIND_COUNT; kind++) {
-        int64_t distance = 0;
-        int64_t step = 0;
-        if (!recipe_follow(&gauge->marks[kind].step, source, &step) || step == 0 ||
-            !recipe_follow(&gauge->marks[kind].distance, source, &distance) ||
-            !is_modest(distance) || !is_modest(step)) {
-            continue;
-        }
-        int64_t count = kind == MARK_LEFT ? count_left(gauge->goes_on, distance, step)
-                        : distance % step ? -1
-                                          : distance / step;
-        if (count >= 0 || kind == MARK_COUNT) {
+        int64_t count = 0;
+        if (read_ratio(&gauge->marks[kind], source, kind == MARK_LEFT ? &gauge->goes_on : NULL,
+                       &count) &&
+            (count >= 0 || kind == MARK_COUNT)) {
             reading.marks[kind] = kind == MARK_LEFT ? -count : count;
             reading.known |= (uint8_t)(1U << kind);
         }
     }
-    return reading;
+    int64_t rounds = reading.marks[MARK_DONE] - reading.marks[MARK_LEFT];
+    unsigned both = 1U << MARK_DONE | 1U << MARK_LEFT;
+    if ((reading.known & both) == both ||
+        read_ratio(&gauge->first_test, source, &gauge->goes_on, &rounds)) {
+        reading.trips = rounds + !gauge->tests_first;
+    }
+    bool is_beyond =
+        reading.trips && (reading.marks[MARK_DONE] > rounds || -reading.marks[MARK_LEFT] > rounds);
+    return is_beyond ? (loop_reading){0} : reading;
 }

@@ -6,25 +6,37 @@
 #include "flow/induction/reading.h"
 #include "flow/induction/recipe.h"
 
+typedef struct {
+    recipe distance;
+    recipe step;
+} recipe_ratio;
+
 /* How to read one loop at one instruction. It refers to nothing. */
 typedef struct {
     elf_address header;
     uint32_t instructions; /* at least so many of its own run in an iteration */
-    guard_grade guard;
+    guard_facts guard;
     branch_relation goes_on;
     bool tests_first;
-    struct {
-        recipe distance;
-        recipe step;
-    } marks[MARK_KIND_COUNT];
+    recipe_ratio marks[MARK_KIND_COUNT];
+    recipe_ratio first_test;
 } loop_gauge;
 
 typedef ARRAY(loop_gauge) loop_gauges;
 
-/* For an instruction that is a call. */
+enum { ARGUMENT_REGISTERS = 10 };
+
+/* What a register holds at a call. Depths are those of guard_facts. */
 typedef struct {
-    guard_grade guard;
-    bool arguments_vary;
+    uint8_t varying_depth;
+    uint8_t unsafe_depth;
+    uint16_t arguments; /* those of the caller itself, as in value_origin */
+    uint16_t deep_arguments;
+} argument_facts;
+
+typedef struct {
+    guard_facts guard;
+    argument_facts arguments[ARGUMENT_REGISTERS]; /* by register_id */
 } call_facts;
 
 typedef struct function_induction function_induction;
@@ -42,8 +54,8 @@ size_t induction_bytes(const function_induction *found);
 bool induction_plan(function_induction *found, elf_address address, loop_gauges *gauges,
                     call_facts *call);
 
-/* As guards_are_steady(), for the instruction at `address`. */
-bool induction_is_steady(const function_induction *found, elf_address address);
+/* As guards_frequency(), for the instruction at `address`. */
+block_frequency induction_frequency(const function_induction *found, elf_address address);
 
 loop_reading loop_gauge_read(const loop_gauge *gauge, const recipe_source *source);
 

@@ -1,13 +1,17 @@
 #include "flow/induction/origins.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 void origin_include(value_origin *whole, value_origin part)
 {
-    whole->varies |= part.varies;
-    whole->is_data |= part.is_data;
-    whole->cyclic |= part.cyclic;
-    whole->external |= part.external;
+    whole->varying |= part.varying;
+    whole->following |= part.following;
+    whole->sources |= part.sources;
+    whole->masks |= part.masks;
+    whole->arguments |= part.arguments;
+    whole->deep_arguments |= part.deep_arguments;
 }
 
 value_origin origins_of(const value_origin *origins, linear form)
@@ -19,35 +23,51 @@ value_origin origins_of(const value_origin *origins, linear form)
     return whole;
 }
 
-/* What the atom makes of an input. */
-static value_origin pass_through(const function_values *values, uint32_t number, value_origin input)
+uint8_t origin_depth(const loop_forest *forest, uint32_t inside, uint64_t loops)
+{
+    uint8_t depth = 0;
+    for (uint32_t loop = inside; loop != NO_INDEX; loop = forest->loops[loop].parent) {
+        if (depth < UINT8_MAX && (depth || loops & origin_bit(loop))) {
+            depth++;
+        }
+    }
+    return depth;
+}
+
+static value_origin own_origin(const function_values *values, uint32_t number)
 {
     const value_atom *atom = &values->atoms.items[number];
-    bool is_in_loop = values->flow->forest.innermost[atom->block] != NO_INDEX;
-    uint64_t bit = UINT64_C(1) << number % 64;
-    input.varies |= atom->kind == ATOM_CYCLE || (atom->is_returned && is_in_loop);
-    input.is_data |=
-        atom->is_from_vector || ((atom->is_loaded || atom->is_returned) && input.varies);
-    input.cyclic |= atom->drops_bits && input.varies ? bit : 0;
-    input.external |= atom->is_loaded || atom->is_returned || atom->drops_bits ? bit : 0;
-    return input;
+    const loop_forest *forest = &values->flow->forest;
+    uint32_t loop = forest->innermost[atom->block];
+    bool is_data = atom->is_returned || atom->is_from_vector;
+    value_origin origin = {.sources = is_data || atom->is_loaded ? origin_bit(number) : 0,
+                           .masks = atom->drops_bits ? origin_bit(number) : 0};
+    if (atom->kind == ATOM_ENTRY && atom->place < REGISTER_FRAME) {
+        origin.arguments = origin_bit(atom->place);
+    }
+    origin.varying = atom->kind == ATOM_CYCLE && loop != NO_INDEX ? origin_bit(loop) : 0;
+    for (; is_data && loop != NO_INDEX; loop = forest->loops[loop].parent) {
+        origin.varying = origin.following |= origin_bit(loop);
+    }
+    return origin;
 }
 
 static bool feed(const function_values *values, value_origin *origins, value_feed link)
 {
+    const value_atom *atom = &values->atoms.items[link.atom];
     value_origin before = origins[link.atom];
-    value_origin *after = &origins[link.atom];
     value_origin input = origins_of(origins, function_values_form(values, link.value));
-    origin_include(after, pass_through(values, link.atom, input));
-    return after->varies != before.varies || after->is_data != before.is_data ||
-           after->cyclic != before.cyclic || after->external != before.external;
+    input.following |= atom->is_loaded ? input.varying : 0;
+    input.deep_arguments |= atom->is_loaded || atom->drops_bits ? input.arguments : 0;
+    origin_include(&origins[link.atom], input);
+    return memcmp(&before, &origins[link.atom], sizeof before) != 0;
 }
 
 value_origin *origins_find(const function_values *values, const dominators *tree)
 {
     value_origin *origins = memory_new(values->atoms.count, sizeof *origins);
     for (uint32_t i = 0; i < values->atoms.count; i++) {
-        origins[i] = pass_through(values, i, (value_origin){0});
+        origins[i] = own_origin(values, i);
     }
     for (bool has_grown = true; has_grown;) {
         has_grown = false;

@@ -6,18 +6,33 @@
 #include "flow/dominators.h"
 #include "flow/induction/values.h"
 
-/* The sets have a bit for each atom, by its number modulo 64. */
+/* Each member is a set, with a bit for each number modulo 64. */
 typedef struct {
-    bool varies;       /* from one iteration of some loop to the next */
-    bool is_data;      /* from a moving address, a floating-point number, or a call in a loop */
-    uint64_t cyclic;   /* the set of masks and quotients of what varies */
-    uint64_t external; /* that of other loads, results of calls, masks and quotients */
+    /* Loops: those in which it varies, and those in which it follows data: loads from a moving
+     * address, floating-point numbers and the results of calls. */
+    uint64_t varying;
+    uint64_t following;
+    /* Atoms: the loads and other data that it is made of, and the masks and quotients. */
+    uint64_t sources;
+    uint64_t masks;
+    /* Registers at the function's entry: all that it depends on, and those that reach it through a
+     * load, a mask or a quotient. */
+    uint64_t arguments;
+    uint64_t deep_arguments;
 } value_origin;
+
+static inline uint64_t origin_bit(uint32_t number)
+{
+    return UINT64_C(1) << number % 64;
+}
 
 /* A new array with an item for each atom. */
 value_origin *origins_find(const function_values *values, const dominators *tree);
 
 value_origin origins_of(const value_origin *origins, linear form);
 void origin_include(value_origin *whole, value_origin part);
+
+/* How many loops lie around the innermost of `loops` that holds `inside`, itself included; or 0. */
+uint8_t origin_depth(const loop_forest *forest, uint32_t inside, uint64_t loops);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef LOOPSCOPE_FLOW_INDUCTION_READING_H
 #define LOOPSCOPE_FLOW_INDUCTION_READING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Three ways to number a loop's iterations, which all grow by one in each. */
@@ -15,6 +16,12 @@ typedef enum {
 typedef struct {
     uint8_t known; /* a bit for each mark */
     int64_t marks[MARK_KIND_COUNT];
+    int64_t trips; /* the iterations of this entry in all; 0 when unknown */
 } loop_reading;
+
+static inline bool loop_reading_has(const loop_reading *reading, mark_kind kind)
+{
+    return reading->known >> kind & 1;
+}
 
 #endif

@@ -12,7 +12,6 @@ typedef struct {
     uint32_t *state;
     uint32_t inputs[REGISTER_NONE + 2];
     unsigned input_count;
-    bool is_loaded; /* from memory that is no slot */
 } stepping;
 
 uint32_t value_of_atom(function_values *values, atom_kind kind, uint32_t where, uint32_t place)
@@ -55,7 +54,7 @@ static bool is_stack_address(const function_values *values, const linear *form)
 /* The place of a word on the stack, or NO_INDEX. */
 static uint32_t slot_at(function_values *values, const linear *address, uint8_t size)
 {
-    if ((size != 4 && size != 8) || !is_stack_address(values, address)) {
+    if (size == 0 || size > 8 || !is_stack_address(values, address)) {
         return NO_INDEX;
     }
     for (uint32_t i = 0; i < values->slots.count; i++) {
@@ -71,6 +70,12 @@ static uint32_t slot_at(function_values *values, const linear *address, uint8_t 
     ARRAY_PUSH(&values->slots, (value_slot){address->atoms[0], address->constant, size, false});
     values->is_stale = true;
     return VALUE_FIRST_SLOT + (uint32_t)values->slots.count - 1;
+}
+
+uint32_t function_values_slot(function_values *values, uint32_t *state, const operand *word)
+{
+    linear address = sum_of(&(stepping){.values = values, .state = state}, &word->form);
+    return word->is_memory ? slot_at(values, &address, 8) : NO_INDEX;
 }
 
 static uint8_t word_size(const effect *work)
@@ -92,6 +97,29 @@ static linear read_operand(const stepping *step, const operand *source, uint64_t
     return form;
 }
 
+static value_atom *atom_of(const stepping *step, uint32_t value)
+{
+    return &step->values->atoms.items[function_values_form(step->values, value).atoms[0]];
+}
+
+/* A load from anywhere but a slot is an atom that no place holds, made from its address alone. */
+static uint32_t loaded_value(const stepping *step)
+{
+    const address_form *form = &step->work->inputs.accessed.form;
+    linear address = sum_of(step, form);
+    uint32_t slot = slot_at(step->values, &address, word_size(step->work));
+    if (slot != NO_INDEX) {
+        return step->state[slot];
+    }
+    uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, VALUE_PLACE_LIMIT);
+    atom_of(step, value)->is_loaded = true;
+    for (uint32_t left = register_bit(form->base) | register_bit(form->index); left;
+         left &= left - 1) {
+        value_feed_atom(step->values, value, step->state[__builtin_ctz(left)]);
+    }
+    return value;
+}
+
 static void gather_inputs(stepping *step)
 {
     const effect_inputs *inputs = &step->work->inputs;
@@ -101,20 +129,10 @@ static void gather_inputs(stepping *step)
     if (inputs->reads_flags) {
         step->inputs[step->input_count++] = step->state[VALUE_FLAGS];
     }
-    step->is_loaded = inputs->loads;
-    if (inputs->loads && (step->work->written || step->work->writes_flags)) {
-        linear address = sum_of(step, &inputs->accessed.form);
-        uint32_t slot = slot_at(step->values, &address, word_size(step->work));
-        if (slot != NO_INDEX) {
-            step->inputs[step->input_count++] = step->state[slot];
-            step->is_loaded = false;
-        }
+    if (inputs->loads &&
+        (step->work->written || step->work->writes_flags || !inputs->reads_vector)) {
+        step->inputs[step->input_count++] = loaded_value(step);
     }
-}
-
-static value_atom *atom_of(const stepping *step, uint32_t value)
-{
-    return &step->values->atoms.items[function_values_form(step->values, value).atoms[0]];
 }
 
 static uint32_t value_for(const stepping *step, uint32_t place, linear form)
@@ -124,7 +142,6 @@ static uint32_t value_for(const stepping *step, uint32_t place, linear form)
     }
     uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, place);
     value_atom *atom = atom_of(step, value);
-    atom->is_loaded = step->is_loaded;
     atom->is_from_vector = step->work->inputs.reads_vector;
     atom->drops_bits = step->work->inputs.drops_bits;
     for (unsigned i = 0; i < step->input_count; i++) {
@@ -189,15 +206,11 @@ static bool cycles(const function_values *values, uint32_t value)
     return form.count == 1 && values->atoms.items[form.atoms[0]].kind == ATOM_CYCLE;
 }
 
-/* gcc keeps values across a call in any register that it knows the callee to spare, which shows in
- * their being read afterwards. Fortran passes its counters by address, but may not change them. */
+/* Fortran passes its counters by address, but may not change them. */
 static void step_call(const stepping *step)
 {
     function_values *values = step->values;
-    bool is_arm = binary_isa(values->flow->graph.code.module) == ISA_AARCH64;
-    uint32_t preserved = is_arm ? 0xbff80000 : 0xa000f008; /* x19-x29; rbx, rbp, r12-r15; sp */
-    uint32_t results = is_arm ? 0x40000003 : 0x5;          /* x0, x1, x30; rax, rdx */
-    uint32_t kept = preserved | (values->live[step->index] & ~results) | (is_arm ? 0 : 0xffff0000);
+    uint32_t kept = values->kept[step->index];
     for (uint32_t place = 0; place < VALUE_FIRST_SLOT + values->slots.count; place++) {
         bool is_changed = place < VALUE_FLAGS ? !(kept >> place & 1) : place == VALUE_FLAGS;
         if (place >= VALUE_FIRST_SLOT) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "flow/induction/kept_registers.h"
 #include "flow/induction/value_step.h"
 
 enum { MOST_PASSES = 12, MOST_INSTRUCTIONS = 16000, MOST_CELLS = 1 << 19, SPARE_SLOTS = 8 };
@@ -51,30 +52,6 @@ static void order_blocks(search *self)
     }
     ARRAY_FREE(&path);
     free(next_edge);
-}
-
-static void find_live_registers(const search *self)
-{
-    uint32_t *at_start = memory_new(self->graph->blocks.count, sizeof *at_start);
-    for (bool has_grown = true; has_grown;) {
-        has_grown = false;
-        for (size_t i = self->order.count; i-- > 0;) {
-            uint32_t block = self->order.items[i];
-            node_span next = digraph_successors(&self->graph->edges, block);
-            uint32_t live = 0;
-            for (uint32_t j = 0; j < next.count; j++) {
-                live |= at_start[next.items[j]];
-            }
-            cfg_block span = self->graph->blocks.items[block];
-            for (uint32_t j = span.first + span.count; j-- > span.first;) {
-                self->values->live[j] = live;
-                live = (live & ~self->effects[j].written) | self->effects[j].inputs.read;
-            }
-            has_grown |= live != at_start[block];
-            at_start[block] = live;
-        }
-    }
-    free(at_start);
 }
 
 static uint32_t count_places(const search *self)
@@ -242,7 +219,7 @@ static bool settle(search *self)
         return false;
     }
     order_blocks(self);
-    find_live_registers(self);
+    values->kept = kept_registers_find(values->flow, self->effects, &self->order);
     allocate_states(self);
     self->is_entered = memory_new(block_count, sizeof(bool));
     self->has_come_round = memory_new(block_count, sizeof(bool));
@@ -272,7 +249,6 @@ bool function_values_find(const function_flow *flow, function_values *values)
     values->flow = flow;
     values->place_count = count_places(&self);
     values->blocks = memory_new(graph->blocks.count, sizeof *values->blocks);
-    values->live = memory_new(graph->code.count, sizeof *values->live);
     bool is_settled = settle(&self);
     ARRAY_FREE(&self.order);
     free(self.position);
@@ -289,7 +265,7 @@ void function_values_free(function_values *values)
         free(values->blocks[i].state);
     }
     free(values->blocks);
-    free(values->live);
+    free(values->kept);
     linear_table_free(&values->table);
     ARRAY_FREE(&values->atoms);
     index_map_free(&values->atom_by_origin);

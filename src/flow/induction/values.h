@@ -59,7 +59,7 @@ typedef struct {
     ARRAY(value_feed) feeds;
     ARRAY(value_slot) slots;
     value_block *blocks;
-    uint32_t *live; /* by instruction: the registers that are read after it before being set */
+    uint32_t *kept; /* by instruction: the registers that a call leaves as they are */
     bool is_stale;  /* a slot was added or shared since the pass began */
 } function_values;
 
@@ -70,6 +70,9 @@ void function_values_free(function_values *values);
 /* Fills `state` for the moment before an instruction or, `is_in_call`, while its callee runs.
  * False if the entry does not lead to it. */
 bool function_values_at(function_values *values, uint32_t index, bool is_in_call, uint32_t *state);
+
+/* The place of the slot that an operand of 8 bytes names in `state`, or NO_INDEX. */
+uint32_t function_values_slot(function_values *values, uint32_t *state, const operand *word);
 
 static inline linear function_values_form(const function_values *values, uint32_t value)
 {
