@@ -58,7 +58,7 @@ void stack_list_free(stack_list *list)
 static void add(listed_stacks *stacks, index_map *known, listed_stack added)
 {
     uint32_t index = index_map_intern(known, added.node, 0, (uint32_t)stacks->count);
-    if (index == stacks->count) {
+    if (index >= stacks->count) {
         ARRAY_PUSH(stacks, (listed_stack){.node = added.node});
     }
     stacks->items[index].samples += added.samples;

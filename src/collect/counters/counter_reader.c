@@ -53,6 +53,10 @@ static unsigned dwarf_number(register_id id)
 static bool read_term(void *context, const recipe_term *term, uint64_t *value)
 {
     const frame_view *view = context;
+    if (term->base == REGISTER_NONE) {
+        *value = unwind_frame_site(view->frame);
+        return true;
+    }
     unsigned number = dwarf_number(term->base);
     uint32_t spared = view->sample->frame->known & ~rule_preserved_registers(ISA_NATIVE);
     if (!((view->frame->known | spared) >> number & 1)) {

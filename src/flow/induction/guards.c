@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+static const uint64_t LARGE_CONSTANT = 1 << 24;
+
 /* Marks all that leads to the blocks of `found` without passing `stop`, and appends it. */
 static void walk_back(const cfg *graph, uint32_t stop, bool *is_found, index_list *found)
 {
@@ -113,9 +115,16 @@ static value_origin origin_of_test(const guard_inputs *inputs, uint32_t block)
     if (test == NO_INDEX && before.count == 1 && values->blocks[before.items[0]].state) {
         test = values->blocks[before.items[0]].test;
     }
-    return test == NO_INDEX
-               ? (value_origin){UINT64_MAX, .following = UINT64_MAX, .sources = UINT64_MAX}
-               : origins_of(inputs->origins, function_values_form(values, test));
+    if (test == NO_INDEX) {
+        return (value_origin){UINT64_MAX, .following = UINT64_MAX, .sources = UINT64_MAX};
+    }
+    linear form = function_values_form(values, test);
+    value_origin origin = origins_of(inputs->origins, form);
+    /* Compilers test `i % 3` by a product that overflows, against a third of the range. */
+    bool overflows = form.constant + LARGE_CONSTANT > 2 * LARGE_CONSTANT;
+    origin.masks |= overflows ? UINT64_MAX : 0;
+    origin.deep_arguments |= overflows ? origin.arguments : 0;
+    return origin;
 }
 
 static void add_guard(const guard_inputs *inputs, uint32_t around, value_origin test,

@@ -204,6 +204,7 @@ bool induction_plan(function_induction *found, elf_address address, loop_gauges 
         !function_values_at(&found->values, index, call != NULL, state)) {
         return false;
     }
+    state[VALUE_FLAGS] = function_values_address(&found->values, address);
     uint32_t block = graph->block_of[index];
     index_list around = {0};
     for (uint32_t loop = forest->innermost[block]; loop != NO_INDEX;

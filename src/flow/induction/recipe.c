@@ -19,7 +19,7 @@ static bool locate(const solver *self, uint32_t place, recipe_term *term)
 {
     *term = (recipe_term){.base = (register_id)place};
     if (place < VALUE_FIRST_SLOT) {
-        return place != VALUE_FLAGS;
+        return true;
     }
     const value_slot *slot = &self->values->slots.items[place - VALUE_FIRST_SLOT];
     static const register_id BASES[] = {REGISTER_STACK, REGISTER_FRAME};

@@ -9,7 +9,7 @@ enum { RECIPE_TERMS = 3 };
 typedef struct {
     int32_t factor;
     int32_t offset;
-    register_id base;
+    register_id base; /* REGISTER_NONE for the address of the instruction in the process */
     uint8_t size; /* 0 for the register itself; else of the word at base + offset */
 } recipe_term;
 
@@ -21,7 +21,8 @@ typedef struct {
     recipe_term terms[RECIPE_TERMS];
 } recipe;
 
-/* Takes the fewest places, and registers before slots. */
+/* Takes the fewest places, and registers before slots. In the place of the flags, `state` must
+ * have the address of the instruction. */
 recipe recipe_find(const function_values *values, const uint32_t *state, linear wanted);
 
 typedef struct {

@@ -26,6 +26,14 @@ uint32_t value_of_atom(function_values *values, atom_kind kind, uint32_t where, 
     return linear_table_intern(&values->table, linear_atom(atom));
 }
 
+uint32_t function_values_address(function_values *values, elf_address address)
+{
+    uint32_t bias = value_of_atom(values, ATOM_ENTRY, values->flow->graph.entry, VALUE_PLACE_LIMIT);
+    linear form = function_values_form(values, bias);
+    form.constant = address;
+    return linear_table_intern(&values->table, form);
+}
+
 void value_feed_atom(function_values *values, uint32_t atom_value, uint32_t value)
 {
     uint32_t atom = function_values_form(values, atom_value).atoms[0];
@@ -162,6 +170,11 @@ static linear result_of(const stepping *step)
     if (work->inputs.width < 4 || work->source_size < 4) {
         return LOST;
     }
+    const instruction *item = &step->values->flow->graph.code.items[step->index];
+    if (work->kind == EFFECT_ASSIGN && operand_is_constant(&work->source) &&
+        (item->reference || item->names_page) && work->source.form.offset == item->reference) {
+        return function_values_form(step->values, function_values_address(step->values, item->reference));
+    }
     if (work->kind == EFFECT_ASSIGN) {
         return read_operand(step, &work->source, 0);
     }
@@ -263,11 +276,11 @@ void value_step(function_values *values, uint32_t index, const effect *work, uin
 {
     stepping step = {.values = values, .index = index, .work = work, .state = state};
     const instruction *item = &values->flow->graph.code.items[index];
+    gather_inputs(&step);
     if (instruction_is_call(item)) {
         step_call(&step);
         return;
     }
-    gather_inputs(&step);
     if (item->control == CONTROL_BRANCH || item->control == CONTROL_JUMP_INDIRECT) {
         step_branch(&step);
     }

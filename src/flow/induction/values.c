@@ -181,6 +181,7 @@ static void run_pass(search *self)
     function_values *values = self->values;
     values->is_stale = false;
     values->feeds.count = 0;
+    function_values_address(values, 0);
     memset(self->is_entered, 0, self->graph->blocks.count);
     memset(self->has_come_round, 0, self->graph->blocks.count);
     uint32_t state[VALUE_PLACE_LIMIT];

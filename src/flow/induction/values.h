@@ -71,6 +71,9 @@ void function_values_free(function_values *values);
  * False if the entry does not lead to it. */
 bool function_values_at(function_values *values, uint32_t index, bool is_in_call, uint32_t *state);
 
+/* The value of an address of the module, which is loaded at an unknown distance from it. */
+uint32_t function_values_address(function_values *values, elf_address address);
+
 /* The place of the slot that an operand of 8 bytes names in `state`, or NO_INDEX. */
 uint32_t function_values_slot(function_values *values, uint32_t *state, const operand *word);
 

@@ -38,6 +38,9 @@ static bool drops_bits(const ZydisDecodedInstruction *raw)
     case ZYDIS_MNEMONIC_SARX:
     case ZYDIS_MNEMONIC_DIV:
     case ZYDIS_MNEMONIC_IDIV:
+    case ZYDIS_MNEMONIC_ROL:
+    case ZYDIS_MNEMONIC_ROR:
+    case ZYDIS_MNEMONIC_RORX:
     case ZYDIS_MNEMONIC_BT:
         return true;
     default:

@@ -1,0 +1,175 @@
+"""Trip counts and rates from the counters in samples. The oracle is the program's own count, which
+noise cannot move, or its own CPU clock."""
+import csv
+import io
+import json
+import math
+
+import pytest
+
+import streams
+from harness import both_engines, line_of, only
+
+NESTS = 13
+SCALAR = {"gcc": "gcc -O2 -fno-tree-vectorize",
+          "clang": "clang -O2 -fno-vectorize -fno-unroll-loops", "unoptimised": "gcc -O0"}
+KERNELS = {"gcc": "gcc -O3 -march=native rate_kernels.c", "clang": "clang -O2 rate_kernels.c",
+           "g++": "g++ -O2 rate_kernels.cpp", "gfortran": "gfortran -O2 rate_kernels.f90"}
+
+
+@pytest.fixture(scope="module")
+def built(module_work):
+    for name, compiler in SCALAR.items():
+        module_work.build(f"{compiler} -g -pthread rate_traps.c -o traps-{name}", "rate_traps.c")
+    for name, command in KERNELS.items():
+        module_work.build(f"{command} -g -o kernels-{name}", command.split()[-1])
+    return module_work
+
+
+def explained(experiment, *options):
+    return json.loads(experiment.work.loopscope("explain", experiment.path, "--no-model",
+                                                "--format", "json", *options).stdout)["loops"]
+
+
+def trap(built, compiler, case, **options):
+    """The loop in `target`, with the true numbers of its iterations and entries."""
+    experiment = built.record(f"./traps-{compiler}", case, rate=1000, **options)
+    iterations, entries = map(int, experiment.result.stdout.split())
+    return only(explained(experiment), function="target"), iterations, entries
+
+
+def assert_iterations(loop, iterations):
+    measured = loop["measured"]
+    own_ns = measured["ns_per_iteration"] * (1 - measured["set_up_pct"] / 100)
+    assert loop["total_s"] * 1e9 / own_ns == pytest.approx(
+        iterations, rel=0.05 + 2 * measured["error_pct"] / 100)
+
+
+@pytest.mark.parametrize("compiler", SCALAR)
+@pytest.mark.parametrize("case, method", [("plain", "nest"), ("shared_driver", "nest")])
+def test_a_regular_nest_is_counted(built, compiler, case, method):
+    loop, iterations, entries = trap(built, compiler, case)
+    assert loop["line_first"] == line_of("rate_traps.c", "the target")
+    assert loop["measured"]["method"] == method and loop["measured_obstacle"] is None
+    assert loop["measured"]["trip_count"] == iterations / entries == 300
+    assert_iterations(loop, iterations)
+    assert loop["measured"]["gflops"] == pytest.approx(1 / loop["measured"]["ns_per_iteration"])
+
+
+@pytest.mark.parametrize("case", ["single", "threads"])
+def test_long_loops_and_threads_are_counted(built, case):
+    loop, iterations, entries = trap(built, "gcc", case)
+    assert loop["trip_count"] == iterations / entries
+    assert_iterations(loop, iterations)
+
+
+@both_engines
+def test_either_engine_gives_counts(built):
+    loop, iterations, _ = trap(built, "gcc", "plain")
+    assert_iterations(loop, iterations)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("case", ["by_data", "skip_thirds", "every_tenth", "first_part",
+                                  "by_pointer", "by_argument", "ragged", "elimination",
+                                  "early_exit", "recursive", "strobe", "downwards"])
+def test_a_count_is_right_or_absent_with_a_reason(built, compiler, case):
+    loop, iterations, _ = trap(built, compiler, case)
+    if loop["measured"]:
+        assert_iterations(loop, iterations)
+    else:
+        assert loop["measured_obstacle"] and loop["measured_note"]
+
+
+@pytest.mark.parametrize("compiler, kernel", [
+    ("gcc", "triad"), ("gcc", "stencil2"), ("gcc", "triangle"), ("gcc", "short_rows"),
+    ("clang", "backwards"), ("clang", "product_ikj"), ("clang", "forces"),
+    ("g++", "swapped_stencil"), ("g++", "nested_vectors"), ("gfortran", "multiply")])
+def test_flops_agree_with_the_kernels_own(built, compiler, kernel):
+    experiment = built.record(f"./kernels-{compiler}", kernel, 0.4)
+    flops, seconds = map(float, experiment.result.stdout.split())
+    measured = explained(experiment)[0]["measured"]
+    sampled_s = only(experiment.rows("threads"), name=f"kernels-{compiler}"[:15])
+    # A busy machine takes samples away, and the program's clock runs on.
+    lost = 1 - sampled_s["sampled_s"] / sampled_s["cpu_s"]
+    assert measured["gflops"] == pytest.approx(
+        flops / seconds / 1e9, rel=0.1 + measured["error_pct"] / 100 + math.fabs(lost))
+
+
+def test_an_openmp_team_is_rated_by_its_first_thread(work):
+    work.write("team.c", """
+        #include <stdio.h>
+        static double a[20000], b[20000];
+        __attribute__((noinline)) void sweep(int n) {
+        #pragma omp parallel for
+            for (int i = 0; i < n; i++) a[i] = a[i] / 3 + b[i];
+        }
+        int main(int count, char **words) {
+            for (int r = 0; r < 20000; r++) sweep(20000 * count);
+        }""")
+    work.build("gcc -O1 -g -fopenmp team.c -o team")
+    experiment = work.record("./team", env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
+    loop = next(loop for loop in explained(experiment) if loop["flops"] == 2)
+    assert loop["trip_count"] == pytest.approx(10000, rel=0.02)
+    assert loop["total_s"] * loop["measured"]["gflops"] == pytest.approx(0.8, rel=0.3)
+
+
+def test_flops_behind_a_branch_on_data_are_not_guessed(work):
+    work.write("some.c", """
+        double x[1000], sum;
+        __attribute__((noinline)) void some(int n) {
+            for (int i = 0; i < n; i++) if (x[i] > 0.5) sum += 1 / (x[i] * x[i] + 1);
+        }
+        int main(int count, char **words) {
+            for (int i = 0; i < 1000; i++) x[i] = i % 2;
+            for (int r = 0; r < 200000; r++) some(1000 * count);
+        }""")
+    work.build("gcc -O1 -g some.c -o some")
+    loop = explained(work.record("./some"))[0]
+    assert (loop["measured"]["gflops"], loop["measured_obstacle"]) == (None, "branches")
+    assert_iterations(loop, 2e8)
+
+
+@pytest.mark.parametrize("flags", [["--no-registers"], ["--stacks", "off"]])
+def test_the_switch_leaves_no_trace_of_counters(built, flags):
+    experiment = built.record("./traps-gcc", "plain", flags=flags)
+    assert NESTS not in dict(streams.chunks(streams.only_stream(experiment).read_bytes()))
+    loop = only(explained(experiment), function="target")
+    assert (loop["measured"], loop["trip_count"]) == (None, None)
+    assert loop["measured_obstacle"] == "not-recorded"
+
+
+def test_every_format_shows_the_rate_and_a_time_filter_has_none(built):
+    experiment = built.record("./traps-gcc", "plain")
+    loop = only(explained(experiment), function="target")
+    text = built.loopscope("explain", experiment.path, "--no-model", "--loop", loop["id"]).stdout
+    assert "300 iterations an entry" in text and "GFLOP/s" in text
+    table = built.loopscope("explain", experiment.path, "--no-model", "--format", "csv").stdout
+    row = only(list(csv.DictReader(io.StringIO(table))), function="target")
+    (key,) = [key for key in row if key.endswith("gflops")]
+    assert float(row[key]) == pytest.approx(loop["measured"]["gflops"], rel=1e-3)
+    part = only(explained(experiment, "--from", 0.15), function="target")
+    assert (part["measured"], part["measured_obstacle"]) == (None, "time-filter")
+
+
+def test_a_phase_has_the_rate_of_its_own_time(built):
+    experiment = built.record("./kernels-gcc", "dot", 1, flags=["--delay", 0.2, "--duration", 0.4])
+    loop = explained(experiment)[0]
+    assert loop["measured"]["method"] == "nest" and loop["total_s"] < 0.5
+
+
+def test_the_stream_holds_counts_and_no_address(built):
+    experiment = built.record("./kernels-gcc", "pointers", 0.3)
+    payload = b"".join(payload for kind, payload
+                       in streams.chunks(streams.only_stream(experiment).read_bytes())
+                       if kind == NESTS)
+    assert 0 < len(payload) < 2000
+    numbers = io.BytesIO(payload)
+    while numbers.tell() < len(payload):
+        assert streams.read_number(numbers) < 1 << 40
+
+
+def test_a_binary_alone_has_no_rate(built):
+    (loop,) = json.loads(built.loopscope("explain", "traps-gcc", "--function", "target",
+                                         "--no-model", "--format", "json").stdout)["loops"]
+    assert (loop["measured"], loop["measured_obstacle"]) == (None, "no-run")
