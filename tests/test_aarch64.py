@@ -121,6 +121,28 @@ def test_counts_are_scaled_only_while_events_take_turns(guest):
     assert "multiplexed" not in experiment.warnings("--to", 0.2)
 
 
+def test_the_instructions_event_gives_the_time_of_an_iteration(counted):
+    """qemu's clock counts instructions, so the true time is known."""
+    loops = json.loads(counted.work.loopscope("explain", counted.path, "--no-model", "--format",
+                                              "json").stdout)["loops"]
+    for name, instructions in INSTRUCTIONS.items():
+        assert only(loops, function=name)["measured"]["ns_per_iteration"] == pytest.approx(
+            instructions / TURNS * 2 ** SHIFT, rel=0.2)
+
+
+@pytest.mark.parametrize("compiler, flags", [("aarch64-linux-gnu-gcc", ""),
+                                             ("aarch64-linux-gnu-gcc", "-O3"), (CLANG, "")])
+@pytest.mark.parametrize("kernel", ["pointers", "stencil1", "short_updates"])
+def test_counters_give_the_flops_of_a_nest(guest, compiler, flags, kernel):
+    experiment = guest.record(guest.build("rate_kernels.c", flags, compiler), kernel, 0.4)
+    flops, seconds = map(float, experiment.result.stdout.split())
+    loops = json.loads(guest.work.loopscope("explain", experiment.path, "--no-model", "--format",
+                                            "json").stdout)["loops"]
+    measured = next(loop["measured"] for loop in loops if loop["flops"])
+    assert measured["method"] == "nest"
+    assert measured["gflops"] == pytest.approx(flops / seconds / 1e9, rel=0.2)
+
+
 def test_an_event_that_gets_no_counter_has_no_figures(guest):
     experiment = guest.record(guest.build("time/counted_aarch64.c", SIGNED), TURNS, 7,
                               flags=BOTH_EVENTS)

@@ -239,7 +239,8 @@ static void count_loop(const nest_node *nodes, loop_count *counts, size_t index)
         count->outcome = UNCOUNTED_RECURSIVE;
     } else if (!loop_count_is_known(count)) {
         count->outcome = seen->span || seen->trips ? count->outcome : UNCOUNTED_NO_COUNTER;
-        count->samples = node->is_provisional ? 0 : count->samples;
+        bool is_early = node->is_provisional && count->outcome == UNCOUNTED_NO_OUTER_COUNT;
+        count->samples = is_early ? 0 : count->samples;
     }
 }
 

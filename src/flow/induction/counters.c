@@ -6,7 +6,10 @@ enum { NESTED_WEIGHT = 20, CALL_WEIGHT = 100 };
 static bool is_set_in(const function_values *values, uint32_t loop, uint32_t number)
 {
     const value_atom *atom = &values->atoms.items[number];
-    return atom->kind != ATOM_ENTRY && loop_forest_holds(&values->flow->forest, loop, atom->block);
+    bool is_on_arrival = (atom->kind == ATOM_JOIN || atom->kind == ATOM_LEFT) &&
+                         atom->block == values->flow->forest.loops[loop].header;
+    return atom->kind != ATOM_ENTRY && !is_on_arrival &&
+           loop_forest_holds(&values->flow->forest, loop, atom->block);
 }
 
 static bool is_invariant(const function_values *values, uint32_t loop, const linear *form)

@@ -115,7 +115,7 @@ static value_origin origin_of_test(const guard_inputs *inputs, uint32_t block)
     if (test == NO_INDEX && before.count == 1 && values->blocks[before.items[0]].state) {
         test = values->blocks[before.items[0]].test;
     }
-    if (test == NO_INDEX) {
+    if (test == NO_INDEX || test == VALUE_JUNK) {
         return (value_origin){UINT64_MAX, .following = UINT64_MAX, .sources = UINT64_MAX};
     }
     linear form = function_values_form(values, test);

@@ -37,7 +37,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 uint32_t linear_table_intern(linear_table *table, linear form)
 {
-    uint64_t hash = form.count;
+    uint64_t hash = form.is_lost ? LINEAR_TERMS + 1 : form.count;
     for (unsigned i = 0; i < form.count; i++) {
         hash = mix(mix(mix(hash, 1), form.atoms[i]), form.factors[i]);
     }

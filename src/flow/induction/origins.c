@@ -39,7 +39,8 @@ static value_origin own_origin(const function_values *values, uint32_t number)
     const value_atom *atom = &values->atoms.items[number];
     const loop_forest *forest = &values->flow->forest;
     uint32_t loop = forest->innermost[atom->block];
-    bool is_data = atom->is_returned || atom->is_from_vector;
+    bool is_data = atom->is_returned || atom->is_from_vector || atom->kind == ATOM_LEFT;
+    loop = atom->kind == ATOM_LEFT && loop != NO_INDEX ? forest->loops[loop].parent : loop;
     value_origin origin = {.sources = is_data || atom->is_loaded ? origin_bit(number) : 0,
                            .masks = atom->drops_bits ? origin_bit(number) : 0};
     if (atom->kind == ATOM_ENTRY && atom->place < REGISTER_FRAME) {
@@ -57,6 +58,7 @@ static bool feed(const function_values *values, value_origin *origins, value_fee
     const value_atom *atom = &values->atoms.items[link.atom];
     value_origin before = origins[link.atom];
     value_origin input = origins_of(origins, function_values_form(values, link.value));
+    input.following |= link.value == VALUE_JUNK && atom->kind == ATOM_CYCLE ? before.varying : 0;
     input.following |= atom->is_loaded ? input.varying : 0;
     input.deep_arguments |= atom->is_loaded || atom->drops_bits ? input.arguments : 0;
     origin_include(&origins[link.atom], input);

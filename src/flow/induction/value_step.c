@@ -17,7 +17,7 @@ typedef struct {
 uint32_t value_of_atom(function_values *values, atom_kind kind, uint32_t where, uint32_t place)
 {
     uint32_t fresh = (uint32_t)values->atoms.count;
-    uint32_t atom = index_map_intern(&values->atom_by_origin, where, place << 2 | kind, fresh);
+    uint32_t atom = index_map_intern(&values->atom_by_origin, where, place << 3 | kind, fresh);
     if (atom == fresh) {
         uint32_t block = kind == ATOM_RESULT ? values->flow->graph.block_of[where] : where;
         ARRAY_PUSH(&values->atoms,
@@ -110,6 +110,13 @@ static value_atom *atom_of(const stepping *step, uint32_t value)
     return &step->values->atoms.items[function_values_form(step->values, value).atoms[0]];
 }
 
+static uint32_t returned_value(const stepping *step, uint32_t place)
+{
+    uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, place);
+    atom_of(step, value)->is_returned = true;
+    return value;
+}
+
 /* A load from anywhere but a slot is an atom that no place holds, made from its address alone. */
 static uint32_t loaded_value(const stepping *step)
 {
@@ -117,6 +124,8 @@ static uint32_t loaded_value(const stepping *step)
     linear address = sum_of(step, form);
     uint32_t slot = slot_at(step->values, &address, word_size(step->work));
     if (slot != NO_INDEX) {
+        step->state[slot] =
+            step->state[slot] == VALUE_JUNK ? returned_value(step, slot) : step->state[slot];
         return step->state[slot];
     }
     uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, VALUE_PLACE_LIMIT);
@@ -173,7 +182,8 @@ static linear result_of(const stepping *step)
     const instruction *item = &step->values->flow->graph.code.items[step->index];
     if (work->kind == EFFECT_ASSIGN && operand_is_constant(&work->source) &&
         (item->reference || item->names_page) && work->source.form.offset == item->reference) {
-        return function_values_form(step->values, function_values_address(step->values, item->reference));
+        return function_values_form(step->values,
+                                    function_values_address(step->values, item->reference));
     }
     if (work->kind == EFFECT_ASSIGN) {
         return read_operand(step, &work->source, 0);
@@ -224,15 +234,17 @@ static void step_call(const stepping *step)
 {
     function_values *values = step->values;
     uint32_t kept = values->kept[step->index];
+    uint32_t results = binary_isa(values->flow->graph.code.module) == ISA_AARCH64 ? 0x3 : 0x5;
     for (uint32_t place = 0; place < VALUE_FIRST_SLOT + values->slots.count; place++) {
         bool is_changed = place < VALUE_FLAGS ? !(kept >> place & 1) : place == VALUE_FLAGS;
         if (place >= VALUE_FIRST_SLOT) {
             is_changed = values->slots.items[place - VALUE_FIRST_SLOT].is_shared &&
                          !cycles(values, step->state[place]);
         }
-        if (is_changed) {
-            step->state[place] = value_of_atom(values, ATOM_RESULT, step->index, place);
-            atom_of(step, step->state[place])->is_returned = true;
+        if (is_changed && place < VALUE_FLAGS && results >> place & 1) {
+            step->state[place] = returned_value(step, place);
+        } else if (is_changed) {
+            step->state[place] = VALUE_JUNK;
         }
     }
 }

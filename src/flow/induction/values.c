@@ -83,7 +83,7 @@ static void come_round(search *self, uint32_t block, const uint32_t *state)
         head->again[place] = agrees ? state[place] : NO_INDEX;
         if (changes[place]) {
             value_feed_atom(values, value_of_atom(values, ATOM_CYCLE, block, place), state[place]);
-        } else if (head->state[place] != state[place]) {
+        } else if (head->state[place] != state[place] && head->state[place] != VALUE_JUNK) {
             changes[place] = values->is_stale = true;
         }
     }
@@ -100,7 +100,9 @@ static void arrive(search *self, uint32_t block, const uint32_t *state)
         return;
     }
     for (uint32_t place = 0; place < values->place_count; place++) {
-        if (joined[place] != state[place]) {
+        if (joined[place] == VALUE_JUNK || state[place] == VALUE_JUNK) {
+            joined[place] = VALUE_JUNK;
+        } else if (joined[place] != state[place]) {
             uint32_t either = value_of_atom(values, ATOM_JOIN, block, place);
             if (joined[place] != either) {
                 value_feed_atom(values, either, joined[place]);
@@ -149,8 +151,11 @@ static void run_block(search *self, uint32_t block)
     function_values *values = self->values;
     value_block *own = &values->blocks[block];
     if (own->first) {
-        memcpy(own->first, own->state, state_size(values));
         for (uint32_t place = 0; place < values->place_count; place++) {
+            if (own->state[place] == VALUE_JUNK && place >= VALUE_FIRST_SLOT) {
+                own->state[place] = value_of_atom(values, ATOM_LEFT, block, place);
+            }
+            own->first[place] = own->state[place];
             if (self->changes[(size_t)block * values->place_count + place]) {
                 own->state[place] = value_of_atom(values, ATOM_CYCLE, block, place);
                 value_feed_atom(values, own->state[place], own->first[place]);
@@ -248,6 +253,7 @@ bool function_values_find(const function_flow *flow, function_values *values)
         self.effects[i] = listing_effect(&graph->code, i);
     }
     values->flow = flow;
+    linear_table_intern(&values->table, (linear){.is_lost = true});
     values->place_count = count_places(&self);
     values->blocks = memory_new(graph->blocks.count, sizeof *values->blocks);
     bool is_settled = settle(&self);

@@ -12,7 +12,13 @@
 /* Places below these are registers. */
 enum { VALUE_FLAGS = REGISTER_NONE, VALUE_FIRST_SLOT, VALUE_PLACE_LIMIT = 256 };
 
-typedef enum { ATOM_ENTRY, ATOM_JOIN, ATOM_CYCLE, ATOM_RESULT } atom_kind;
+typedef enum {
+    ATOM_ENTRY,
+    ATOM_JOIN,
+    ATOM_CYCLE,
+    ATOM_RESULT,
+    ATOM_LEFT, /* by a call, in a slot, before the head of a cycle */
+} atom_kind;
 
 typedef struct {
     atom_kind kind;
@@ -38,6 +44,10 @@ typedef struct {
     uint8_t size;
     bool is_shared; /* its address, or one just below it, may have been given to a callee */
 } value_slot;
+
+/* What a call has left in a place. It becomes an atom only if it is read or enters a cycle, which
+ * keeps the atoms few. */
+enum { VALUE_JUNK = 0 };
 
 /* A value is a number in `table`, and a state has one for each place. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "cli/commands.h"
+#include "flow/induction/induction.h"
 #include "render/render.h"
 #include "tools/analysis/loop_contract.h"
 #include "tools/binary/function_contract.h"
@@ -114,11 +115,44 @@ static char *check_functions(binary *module)
     return chosen;
 }
 
+static bool read_anything(void *context, const recipe_term *term, uint64_t *value)
+{
+    *value = *(uint64_t *)context * term->base + (uint64_t)term->offset;
+    return true;
+}
+
+/* As the recorder does for a sample, at the leading instructions of the first function. */
+static void plan_counters(binary *module)
+{
+    enum { MOST_PLANNED = 256 };
+    const binary_function *function = binary_function_from(module, 0);
+    no_return_cache cache = {0};
+    function_induction *found = function ? induction_new(module, function, &cache) : NULL;
+    loop_gauges gauges = {0};
+    for (uint64_t i = 0; found && i < MOST_PLANNED; i++) {
+        call_facts call;
+        gauges.count = 0;
+        if (induction_plan(found, function->entry + i, &gauges, &call) ||
+            induction_plan(found, function->entry + i, &gauges, NULL)) {
+            induction_frequency(found, function->entry + i);
+        }
+        for (size_t j = 0; j < gauges.count; j++) {
+            loop_gauge_read(&gauges.items[j], &(recipe_source){read_anything, &i});
+        }
+    }
+    ARRAY_FREE(&gauges);
+    induction_free(found);
+    no_return_cache_free(&cache);
+}
+
 void examine_binary(const void *data, size_t size, unsigned choice)
 {
     write_input("binary", data, size);
     binary *module = binary_open(&(binary_options){.path = "binary"}, NULL);
     char *chosen = module ? check_functions(module) : NULL;
+    if (module) {
+        plan_counters(module);
+    }
     binary_close(module);
     if (chosen) {
         char *line = text_format("explain binary --assembly%s", chosen);
