@@ -19,60 +19,18 @@ static double error_of_samples(double samples)
     return 1.96 / sqrt(samples);
 }
 
-static uint32_t header_of(const loop_body *body)
-{
-    return listing_landing(&body->code->flow.graph.code, body->shape->header);
-}
-
-/* How often control went from one block to another. NAN if the counts do not settle it. */
-static double count_edge(const function_code *code, uint32_t from, uint32_t to)
-{
-    const cfg *graph = &code->flow.graph;
-    uint32_t last = cfg_last(graph, from);
-    double count =
-        last != NO_INDEX && code->times[last].is_counted ? code->times[last].executions : NAN;
-    node_span next = digraph_successors(&graph->edges, from);
-    for (uint32_t i = 0; i < next.count && count > 0; i++) {
-        uint32_t other = cfg_last(graph, next.items[i]);
-        if (next.items[i] != to) {
-            bool is_known = other != NO_INDEX && code->times[other].is_counted &&
-                            (digraph_predecessors(&graph->edges, next.items[i]).count == 1 ||
-                             code->times[other].executions == 0);
-            count = is_known ? count - code->times[other].executions : NAN;
-        }
-    }
-    return count;
-}
-
-/* By the ways in or, failing that, the ways round. */
-static double count_entries(const loop_body *body, double iterations)
-{
-    const function_flow *flow = &body->code->flow;
-    uint32_t header = flow->forest.loops[body->loop].header;
-    node_span before = digraph_predecessors(&flow->graph.edges, header);
-    double entries = header == flow->graph.entry ? NAN : 0;
-    double rounds = 0;
-    for (uint32_t i = 0; i < before.count; i++) {
-        bool is_inside = loop_forest_holds(&flow->forest, body->loop, before.items[i]);
-        *(is_inside ? &rounds : &entries) += count_edge(body->code, before.items[i], header);
-    }
-    return isnan(entries) ? iterations - rounds : entries;
-}
-
 /* The counts are exact, but the time is sampled. */
 static bool take_counting_run(const loop_body *body, double sample_ns, loop_work *work)
 {
-    uint32_t header = header_of(body);
-    if (header == NO_INDEX || !body->code->times[header].is_counted ||
-        body->shape->is_irreducible) {
+    if (!body->code->counted_loops || body->shape->is_irreducible) {
         return false;
     }
-    double iterations = body->code->times[header].executions;
+    double iterations = body->code->counted_loops[body->loop].iterations;
+    double entries = body->code->counted_loops[body->loop].entries;
     rate_evidence counted = work->count;
     counted.method = "count";
     counted.ns_per_iteration = work->whole * sample_ns / iterations;
     counted.error = error_of_samples(work->whole);
-    double entries = count_entries(body, iterations);
     if (entries >= 1 && entries <= iterations) {
         counted.trip_count = iterations / entries;
         counted.trip_error = 0;
@@ -80,7 +38,7 @@ static bool take_counting_run(const loop_body *body, double sample_ns, loop_work
     bool disagrees =
         work->count.method && fabs(counted.ns_per_iteration / work->count.ns_per_iteration - 1) >
                                   MOST_DISAGREEMENT + counted.error + work->count.error;
-    if (iterations < 1 || disagrees) {
+    if (isnan(iterations) || iterations < 1 || disagrees) {
         return false;
     }
     work->count = counted;
