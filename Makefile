@@ -75,9 +75,10 @@ test-slurm: test-build
 test-aarch64: test-build
 	LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) -m pytest tests/test_aarch64.py $(PYTEST_FLAGS)
 
+# Suites drop root, and an ordinary user may be unable to read a private Python's modules.
 bench: all
 	@scripts/install-packages bench
-	LOOPSCOPE_BUILD="$(BUILD)" python3 bench/run.py $(BENCH)
+	LOOPSCOPE_BUILD="$(BUILD)" PATH="/usr/bin:$$PATH" python3 bench/run.py $(BENCH)
 
 fuzz: fuzz-packages
 	LOOPSCOPE_BUILD="$(BUILD)" $(PYTHON) tests/fuzzing.py $(FUZZ)

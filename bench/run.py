@@ -11,7 +11,7 @@ from pathlib import Path
 
 # Each is a module here; timing.py says what it provides.
 SUITES = ("recording", "reporting", "overhead", "stacks", "page", "limits", "kmeans", "haccmk",
-          "spmv", "model", "studies", "counting")
+          "spmv", "model", "rates", "studies", "rates", "counting")
 
 
 def enter(suite: str, directory: str) -> None:
