@@ -57,9 +57,10 @@ def kernels(binaries: list[str]) -> bool:
 
 
 def per_distance(result: dict[str, float], found: list[Loop]) -> tuple[Loop, float]:
+    """The time includes a last pass, which labels the points."""
     loop = next(loop for loop in found
                 if (loop["function"], loop["level"]) == ("nearest_centroid", "outermost"))
-    return loop, result["points"] * result["centroids"] * result["iterations"]
+    return loop, result["points"] * result["centroids"] * (result["iterations"] + 1)
 
 
 def per_pair(result: dict[str, float], found: list[Loop]) -> tuple[Loop, float]:

@@ -2,6 +2,7 @@
 programs and recordings of the tests. Each maker fills `home` and yields the inputs."""
 import json
 import random
+import re
 import shutil
 import struct
 
@@ -78,7 +79,8 @@ def functions(home):
 
 
 def keep_modules(home):
-    """Builds the binaries of the made experiment. Yields the record and the code of each."""
+    """Builds the binaries of the made experiment. Yields the record, the code and the targets of
+    the branches of each."""
     for index, (name, command, source) in enumerate([
             ("app", "gcc -O2 -g1", "loops/scalar.c"),
             ("libmpi.so.40", "gcc -O2", "fuzz/runtimes.c"),
@@ -86,12 +88,14 @@ def keep_modules(home):
             ("libarm.so", f"{ARM}gcc -O2 -g1", "loops/scalar.c")]):
         identity = f"{index:02}" * 8
         path = build(home, f"{command} {SHARED} -Wl,--build-id=0x{identity}", source)
-        yield records.module(f"/run/{name}", identity, is_program=not index), section(path, ".text")
+        listing = output(f"{ARM if 'arm' in name else ''}objdump", "-d", path)
+        yield (records.module(f"/run/{name}", identity, is_program=not index),
+               section(path, ".text"), re.findall(r"\s(?:j\w+|b\.\w+)\s+([0-9a-f]+) <", listing))
         shutil.move(path, home / "experiment/modules" / identity)
 
 
 def made_stream(modules, rank, generator):
-    made = [records.start(rank, 2, ["cycles", "instructions"]), *(own for own, _ in modules),
+    made = [records.start(rank, 2, ["cycles", "instructions"]), *(own for own, *_ in modules),
             *(records.module(kind=kind) for kind in range(1, 7))]
     frames = 24
     for own in range(frames):
@@ -106,6 +110,13 @@ def made_stream(modules, rank, generator):
         samples = {own: generator.randint(1, 40) for own in generator.sample(range(frames), 12)}
         made += [records.usage(samples, thread), *(
             records.counts(samples, thread, event, rank * thread % 2) for event in (0, 1))]
+    for thread, index in enumerate((0, 3)):
+        headers = [int(target, 16) for target in modules[index][2][:6]]
+        made.append(records.nests(
+            records.nest(headers[0], 90, index, own=(1, 89, 5000), rises=89), *(
+                records.nest(header, 80, index, parent, entry=parent % 4, outer=(1, 1, 79, 4900),
+                             trips=7 * parent) for parent, header in enumerate(headers, 1)),
+            thread_number=thread))
     made += [records.part(kind, "0-3" if kind else "0-7") for kind in range(7)]
     return [*made, records.note("note", "A \x1b[31m \udcff </script>"), records.end()]
 

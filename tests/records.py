@@ -35,7 +35,7 @@ def place(rank, ranks):
 def start(rank=None, ranks=1, events=(), command=("./app",), variables=("OMP_NUM_THREADS=2",)):
     return 1, fields("0.1.0", 1, list(command), "/run", list(variables), place(rank, ranks), "perf",
                      SECOND // 250, "dwarf", "n01", "6.1", "x86_64", "A CPU", "0-7", "0-7", 0, 1, 0,
-                     list(events), "x86_64,AuthenticAMD,25,1,avx,fma,avx2")
+                     list(events), "x86_64,AuthenticAMD,25,1,avx,fma,avx2", 1)
 
 
 def module(path="", identity="", kind=FILE, is_program=False):
@@ -81,6 +81,19 @@ def counts(by_number, thread_number=0, event=0, core=0):
 
 def part(kind, cpus, remark=""):
     return 12, fields(kind, 1, 1 << 20, cpus, remark)
+
+
+def nest(header, samples, module_number=0, parent=0, instructions=4, entry=0, unsafe=0,
+         own=(0, 0, 0), rises=0, falls=0, outer=(0, 0, 0, 0), trips=0, stride=1):
+    """One loop for nests(). `own` has runs, steps and advance; `outer` has its distance first."""
+    return (parent, module_number, header, instructions, entry, unsafe, bool(parent), 0, samples,
+            0, *own, 0, rises, falls, *outer, 0, 0, 0, 0,
+            samples if trips else 0, trips * 1000, trips * 1000, 0, 0, 0, 0, 0,
+            outer[3], stride, trips or own[2])
+
+
+def nests(*loops, thread_number=0):
+    return 13, fields(thread_number, len(loops[0]), list(loops))
 
 
 def note(code, message):

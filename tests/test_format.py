@@ -31,6 +31,16 @@ def test_a_released_format_gives_its_figures(work, version):
         assert [{key: row[key] for key in rows[0]} for row in report["groups"][0]["rows"]] == rows
 
 
+def test_released_loop_nests_give_their_rates(work):
+    kept = ROOT / "tests/recordings/v1/nests"
+    shutil.copytree(kept / "exp", work.dir / "exp")
+    work.run("chmod", "-R", "a+rX", "exp", user=None, group=None, extra_groups=None)
+    loops = json.loads(work.loopscope("explain", "exp", "--no-model", "--format", "json").stdout)
+    for loop, expected in zip(loops["loops"], json.loads((kept / "rates.json").read_text()),
+                              strict=True):
+        assert {key: loop["measured"][key] for key in expected} == pytest.approx(expected, rel=0.01)
+
+
 def test_unknown_chunks_and_fields_are_skipped(recorded):
     stream = only_stream(recorded)
     expected = recorded.report("loops")

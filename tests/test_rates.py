@@ -3,11 +3,12 @@ noise cannot move, or its own CPU clock."""
 import csv
 import io
 import json
-import math
 
 import pytest
 
+import records
 import streams
+from fuzz_seeds import stored_records
 from harness import both_engines, line_of, only
 
 NESTS = 13
@@ -93,7 +94,7 @@ def test_flops_agree_with_the_kernels_own(built, compiler, kernel):
     # A busy machine takes samples away, and the program's clock runs on.
     lost = 1 - sampled_s["sampled_s"] / sampled_s["cpu_s"]
     assert measured["gflops"] == pytest.approx(
-        flops / seconds / 1e9, rel=0.1 + measured["error_pct"] / 100 + math.fabs(lost))
+        flops / seconds / 1e9, rel=0.1 + measured["error_pct"] / 100 + abs(lost))
 
 
 def test_an_openmp_team_is_rated_by_its_first_thread(work):
@@ -173,3 +174,48 @@ def test_a_binary_alone_has_no_rate(built):
     (loop,) = json.loads(built.loopscope("explain", "traps-gcc", "--function", "target",
                                          "--no-model", "--format", "json").stdout)["loops"]
     assert (loop["measured"], loop["measured_obstacle"]) == (None, "no-run")
+
+
+@pytest.fixture(scope="module")
+def replace_nests(built):
+    """A function that gives the loop in `target`, and one around it, other sums."""
+    experiment = built.record("./traps-gcc", "plain")
+    stream = streams.only_stream(experiment)
+    content = stream.read_bytes()
+    header = int(only(explained(experiment), function="target")["address"], 16)
+    modules = [body for kind, body in stored_records(stream) if kind == 2]
+    own = next(index for index, body in enumerate(modules) if b"traps-gcc" in body)
+
+    def replace(outer, **inner):
+        made = records.nests(records.nest(header + 1, 1000, own, **outer),
+                             records.nest(header, 1000, own, **{"parent": 1, **inner}))
+        stream.write_bytes(content + streams.make_chunk(NESTS, records.sized(made)))
+        return experiment
+    return replace
+
+
+STEADY = {"own": (1, 999, 99900), "rises": 999}
+FOLLOWED = {"outer": (1, 1, 999, 99900), "trips": 5000}
+
+
+def test_known_sums_give_a_known_rate(replace_nests):
+    experiment = replace_nests(STEADY, **FOLLOWED)
+    period_ns = 1e9 / experiment.report("loops")["run"]["rate_hz"]
+    measured = only(explained(experiment), function="target")["measured"]
+    assert measured["ns_per_iteration"] == pytest.approx(period_ns / (100 * 5000), rel=1e-3)
+    assert (measured["trip_count"], measured["method"]) == (5000, "nest")
+
+
+@pytest.mark.parametrize("outer, inner, obstacle", [
+    ({"own": (101, 899, 899), "rises": 899, "falls": 100},
+     {"outer": (1, 101, 899, 899), "trips": 50}, "no-outer-count"),
+    (STEADY, {**FOLLOWED, "unsafe": 1}, "conditional"),
+    (STEADY, {**FOLLOWED, "entry": 1, "stride": 10}, "conditional"),
+    (STEADY, {**FOLLOWED, "trips": 0, "own": (1000, 0, 1)}, "irregular")])
+def test_known_sums_give_a_known_obstacle(replace_nests, outer, inner, obstacle):
+    loop = only(explained(replace_nests(outer, **inner)), function="target")
+    assert (loop["measured"], loop["measured_obstacle"]) == (None, obstacle)
+
+
+def test_a_nest_with_no_such_parent_is_damage(replace_nests):
+    assert "damaged-stream" in replace_nests(STEADY, parent=2, **FOLLOWED).warnings()

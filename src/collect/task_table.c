@@ -64,6 +64,7 @@ live_thread *task_table_add_thread(task_table *tasks, live_process *process, pid
 void task_table_end_thread(task_table *tasks, live_thread *thread, uint64_t time_ns)
 {
     ledger_stopped(&thread->usage, time_ns, false);
+    loop_tree_close(&thread->loops);
     thread->end_ns = (int64_t)time_ns;
     thread->is_written = false;
     index_map_remove(&tasks->thread_by_tid, (uint64_t)thread->tid, 0);
@@ -90,11 +91,14 @@ uint64_t task_table_end_others(task_table *tasks, live_process *process,
 
 bool task_table_is_full(const task_table *tasks)
 {
-    /* A sum takes about 70 bytes, and an ended thread as much as this many sums. */
-    enum { SUM_LIMIT = 100000, SUMS_A_THREAD = 12 };
+    /* A sum takes about 70 bytes, and an ended thread or one of its loops as much as this many
+     * sums. */
+    enum { SUM_LIMIT = 100000, SUMS_A_THREAD = 12, SUMS_A_LOOP = 12 };
     size_t sums = (tasks->threads.count - tasks->thread_by_tid.count) * SUMS_A_THREAD;
     for (size_t i = 0; i < tasks->threads.count; i++) {
-        sums += ledger_size(&tasks->threads.items[i]->usage);
+        const live_thread *thread = tasks->threads.items[i];
+        sums += ledger_size(&thread->usage);
+        sums += thread->end_ns == UNKNOWN ? 0 : thread->loops.nodes.capacity * SUMS_A_LOOP;
     }
     return sums >= SUM_LIMIT;
 }

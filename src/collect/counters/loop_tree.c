@@ -2,6 +2,7 @@
 
 enum {
     LEAST_WRITTEN_SAMPLES = 12,
+    LEAST_THREAD_SAMPLES = 32,
     FIRST_RECORD_SAMPLES = 200,
     /* Without a witness, a loop that was not seen for longer is taken to have been left. */
     LONGEST_ABSENCE = 32,
@@ -148,6 +149,13 @@ void loop_tree_add(loop_tree *tree, const loop_sighting *loops, size_t count)
 void loop_tree_interrupt(loop_tree *tree)
 {
     tree->interrupted_at = tree->samples;
+}
+
+void loop_tree_close(loop_tree *tree)
+{
+    if (tree->samples < LEAST_THREAD_SAMPLES) {
+        loop_tree_free(tree);
+    }
 }
 
 void loop_tree_write(loop_tree *tree, uint64_t thread, bool is_last, stream_writer *stream)

@@ -40,6 +40,9 @@ void loop_tree_add(loop_tree *tree, const loop_sighting *loops, size_t count);
 /* Samples were lost here. */
 void loop_tree_interrupt(loop_tree *tree);
 
+/* No sample will follow. Frees the loops if they are too rare to be of use. */
+void loop_tree_close(loop_tree *tree);
+
 /* Adds a record, if this is the last chance or the samples have doubled since the one before. */
 void loop_tree_write(loop_tree *tree, uint64_t thread, bool is_last, stream_writer *stream);
 
