@@ -39,14 +39,13 @@ typedef struct {
     const unwind_frame *frame;
 } frame_view;
 
-static unsigned dwarf_number(register_id id)
+static unsigned dwarf_number(isa_kind isa, register_id id)
 {
     static const uint8_t FIRST[] = {0, 2, 1, 3, 7, 6, 4, 5};
     if (id == REGISTER_STACK || id == REGISTER_FRAME) {
-        return id == REGISTER_STACK ? unwind_stack_register(ISA_NATIVE)
-                                    : unwind_frame_register(ISA_NATIVE);
+        return id == REGISTER_STACK ? unwind_stack_register(isa) : unwind_frame_register(isa);
     }
-    return ISA_NATIVE == ISA_X86_64 && id < sizeof FIRST ? FIRST[id] : id;
+    return isa == ISA_X86_64 && id < sizeof FIRST ? FIRST[id] : id;
 }
 
 /* A recipe names a register that calls may change only where the compiler knew them not to. */
@@ -57,7 +56,7 @@ static bool read_term(void *context, const recipe_term *term, uint64_t *value)
         *value = unwind_frame_site(view->frame);
         return true;
     }
-    unsigned number = dwarf_number(term->base);
+    unsigned number = dwarf_number(ISA_NATIVE, term->base);
     uint32_t spared = view->sample->frame->known & ~rule_preserved_registers(ISA_NATIVE);
     if (!((view->frame->known | spared) >> number & 1)) {
         return false;

@@ -42,7 +42,8 @@ static void order_blocks(search *self)
             ARRAY_PUSH(&path, successor);
         }
     }
-    for (size_t i = 0, j = self->order.count - 1; i < j; i++, j--) {
+    for (size_t i = 0; i < self->order.count / 2; i++) {
+        size_t j = self->order.count - 1 - i;
         uint32_t swapped = self->order.items[i];
         self->order.items[i] = self->order.items[j];
         self->order.items[j] = swapped;
@@ -189,7 +190,7 @@ static void run_pass(search *self)
     function_values_address(values, 0);
     memset(self->is_entered, 0, self->graph->blocks.count);
     memset(self->has_come_round, 0, self->graph->blocks.count);
-    uint32_t state[VALUE_PLACE_LIMIT];
+    uint32_t state[VALUE_PLACE_LIMIT] = {0};
     for (uint32_t place = 0; place < values->place_count; place++) {
         state[place] = value_of_atom(values, ATOM_ENTRY, self->graph->entry, place);
     }

@@ -49,6 +49,7 @@ static void add_pools(pools *all, reviewed_function *function)
 {
     const function_code *code = function->code;
     size_t first = all->loops.count;
+    ARRAY_RESERVE(&all->loops, first + code->loops->count);
     for (size_t i = 0; i < code->loops->count; i++) {
         index_map_put(&all->by_header, code->loops->loops[i].header, (uintptr_t)code->module,
                       (uint32_t)all->loops.count);
