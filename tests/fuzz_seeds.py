@@ -88,7 +88,7 @@ def keep_modules(home):
             ("libarm.so", f"{ARM}gcc -O2 -g1", "loops/scalar.c")]):
         identity = f"{index:02}" * 8
         path = build(home, f"{command} {SHARED} -Wl,--build-id=0x{identity}", source)
-        listing = output(f"{ARM if 'arm' in name else ''}objdump", "-d", path)
+        listing = output(f"{ARM if 'arm' in name else ''}objdump", "-d", path).stdout
         yield (records.module(f"/run/{name}", identity, is_program=not index),
                section(path, ".text"), re.findall(r"\s(?:j\w+|b\.\w+)\s+([0-9a-f]+) <", listing))
         shutil.move(path, home / "experiment/modules" / identity)
