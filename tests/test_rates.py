@@ -73,7 +73,7 @@ def test_either_engine_gives_counts(built):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("case", ["by_data", "skip_thirds", "every_tenth", "first_part",
                                   "by_pointer", "by_argument", "ragged", "elimination",
-                                  "early_exit", "recursive", "strobe", "downwards"])
+                                  "early_exit", "recursive", "strobe", "downwards", "lower_half"])
 def test_a_count_is_right_or_absent_with_a_reason(built, compiler, case):
     loop, iterations, _ = trap(built, compiler, case)
     if loop["measured"]:
@@ -95,6 +95,23 @@ def test_flops_agree_with_the_kernels_own(built, compiler, kernel):
     lost = 1 - sampled_s["sampled_s"] / sampled_s["cpu_s"]
     assert measured["gflops"] == pytest.approx(
         flops / seconds / 1e9, rel=0.1 + measured["error_pct"] / 100 + abs(lost))
+
+
+@pytest.mark.parametrize("compiler, kernel, is_countable", [
+    ("gcc -O3 -ffast-math", "short_sums", True), ("clang -O2 -ffast-math", "short_sums", True),
+    ("clang -O2", "row_pointers", True), ("clang -O2", "two_kinds", False),
+    ("gcc -O2", "escapes", False)])
+def test_reshaped_kernels_have_the_flops_of_their_source(work, compiler, kernel, is_countable):
+    work.build(f"{compiler} -g rate_shapes.c -o shapes", "rate_shapes.c")
+    experiment = work.record("./shapes", kernel)
+    loops = explained(experiment)
+    measured = loops[0]["measured"]
+    if measured and measured["gflops"]:
+        seconds = sum(loop["self_s"] for loop in loops)
+        assert measured["gflops"] * 1e9 * seconds == pytest.approx(
+            float(experiment.result.stdout), rel=0.15 + measured["error_pct"] / 100)
+    elif is_countable:
+        assert loops[0]["measured_obstacle"] in ("few-samples", "short", "nested")
 
 
 def test_an_openmp_team_is_rated_by_its_first_thread(work):
@@ -186,8 +203,8 @@ def replace_nests(built):
     modules = [body for kind, body in stored_records(stream) if kind == 2]
     own = next(index for index, body in enumerate(modules) if b"traps-gcc" in body)
 
-    def replace(outer, **inner):
-        made = records.nests(records.nest(header + 1, 1000, own, **outer),
+    def replace(around, **inner):
+        made = records.nests(records.nest(header + 1, 1000, own, **around),
                              records.nest(header, 1000, own, **{"parent": 1, **inner}))
         stream.write_bytes(content + streams.make_chunk(NESTS, records.sized(made)))
         return experiment

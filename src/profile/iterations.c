@@ -239,7 +239,9 @@ static void count_loop(const nest_node *nodes, loop_count *counts, size_t index)
         count->outcome = UNCOUNTED_RECURSIVE;
     } else if (!loop_count_is_known(count)) {
         count->outcome = seen->span || seen->trips ? count->outcome : UNCOUNTED_NO_COUNTER;
-        bool is_early = node->is_provisional && count->outcome == UNCOUNTED_NO_OUTER_COUNT;
+        /* A caller that is not yet analysed hides the loops around it, and may skip any call. */
+        bool is_early = node->is_provisional && (count->outcome == UNCOUNTED_NO_OUTER_COUNT ||
+                                                 count->outcome == UNCOUNTED_CONDITIONAL);
         count->samples = is_early ? 0 : count->samples;
     }
 }

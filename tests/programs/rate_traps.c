@@ -1,5 +1,5 @@
-/* Loop nests that tempt a wrong count. `rate_traps NAME` runs one for a third of a second, and prints
- * how often the loop in `target` ran in all, and how often it was entered. */
+/* Loop nests that tempt a wrong count. `rate_traps NAME` runs one for a third of a second, and
+ * prints how often the loop in `target` ran in all, and how often it was entered. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,6 +155,18 @@ APART void early_exit(long n)
     }
 }
 
+APART void lower_half(long n)
+{
+    for (long i = 0; i < n; i++) {
+        for (long k = 0; k < n; k++) {
+            sink = 0;
+            if (k <= i) {
+                target(n);
+            }
+        }
+    }
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 APART void recursive(long n)
 {
@@ -177,7 +189,7 @@ APART void repeat(void (*work)(long), double seconds)
 /* One driver serves two kernels in turn. */
 APART void shared_driver(void)
 {
-    static void (*volatile calls[])(long) = {other, target, other};
+    static void (*volatile calls[])(long) = {target, other, target};
     for (long k = 0; k < opaque[2]; k++) {
         void (*call)(long) = calls[k];
         for (long i = 0; i < 1000 * opaque[0]; i++) {
@@ -234,6 +246,7 @@ static const struct {
     {"ragged", ragged, NULL},
     {"elimination", elimination, NULL},
     {"early_exit", early_exit, NULL},
+    {"lower_half", lower_half, NULL},
     {"recursive", recursive, NULL},
     {"shared_driver", NULL, shared_driver},
     {"strobe", NULL, strobe},

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/rates/lane_folds.h"
 #include "analysis/traits.h"
 #include "base/memory.h"
 #include "flow/induction/induction.h"
@@ -67,6 +68,20 @@ static void take_instructions(const loop_body *body, double sample_ns, loop_work
     }
 }
 
+/* In one iteration that runs all its blocks or, `is_counted`, in the counting run. */
+static double sum_folds(const loop_body *body, bool is_counted)
+{
+    const function_code *code = body->code;
+    node_span own = loop_forest_own_nodes(&code->flow.forest, body->loop);
+    double folds = 0;
+    for (uint32_t i = 0; i < own.count; i++) {
+        cfg_block span = code->flow.graph.blocks.items[own.items[i]];
+        double runs = is_counted && span.count ? code->times[span.first].executions : 1;
+        folds += runs * lane_folds_count(body, span);
+    }
+    return folds;
+}
+
 static bool sum_counted_work(const loop_body *body, const index_list *own, loop_work *work)
 {
     double flops = 0;
@@ -80,7 +95,7 @@ static bool sum_counted_work(const loop_body *body, const index_list *own, loop_
         flops += time->executions * done.flops;
         bytes += time->executions * done.access.bytes * (done.access.loads + done.access.stores);
     }
-    work->flops = flops;
+    work->flops = flops - sum_folds(body, true);
     work->bytes = bytes;
     return true;
 }
@@ -91,9 +106,10 @@ typedef struct {
     double samples;
 } block_work;
 
-static block_work work_of_block(const function_code *code, cfg_block span)
+static block_work work_of_block(const loop_body *body, cfg_block span)
 {
-    block_work sum = {0};
+    const function_code *code = body->code;
+    block_work sum = {.flops = -lane_folds_count(body, span)};
     for (uint32_t i = span.first; i < span.first + span.count; i++) {
         operation done = function_code_operation(code, i);
         sum.flops += done.flops;
@@ -114,7 +130,7 @@ static void sum_branching_work(const loop_body *body, const function_induction *
     work->flops = work->bytes = 0;
     for (uint32_t i = 0; i < own.count; i++) {
         cfg_block span = code->flow.graph.blocks.items[own.items[i]];
-        block_work block = work_of_block(code, span);
+        block_work block = work_of_block(body, span);
         if (block.flops + block.bytes == 0) {
             continue;
         }
@@ -176,7 +192,7 @@ loop_work *loop_work_find(const loop_body *bodies, const rate_evidence *evidence
         index_list own = {0};
         function_code_list_own(code, i, &own);
         work->iterations = work->whole * sample_ns / work->count.ns_per_iteration;
-        work->flops = work->iterations * body->mix.flops;
+        work->flops = work->iterations * fmax(body->mix.flops - sum_folds(body, false), 0);
         work->bytes = work->iterations * ((double)body->mix.load_bytes + body->mix.store_bytes);
         if (!(is_counted && sum_counted_work(body, &own, work)) &&
             traits_census(body, step_is_inner_branch).count) {

@@ -142,7 +142,8 @@ nest_loop loop_node_describe(const loop_node *node, const loop_node *parent)
     }
     mark_kind kind = usual_kind(node->own, MARK_COUNT);
     mark_range own = node->own[kind];
-    if (own.count && 2 * loop.trips < own.count) {
+    /* Short entries among long ones get too few samples to show, however many they are. */
+    if (own.count && 2 * loop.trips < own.count && !node->is_uneven) {
         /* The pass that only tests is seen with nothing left, but seldom with everything done. */
         uint64_t first = kind == MARK_DONE || !node->tests_first;
         loop.places = own.count;

@@ -37,6 +37,7 @@ typedef struct {
     uint64_t key;
     nest_loop sums; /* the fields that are plain counts */
     bool tests_first;
+    bool is_uneven;
     uint64_t witnessed; /* samples in which the parent's counter was read */
     /* The last reading. */
     loop_reading last;

@@ -110,7 +110,8 @@ static uint32_t node_of(loop_tree *tree, uint32_t parent, const loop_sighting *s
                           .entry = seen->entry,
                           .unsafe_distance = seen->unsafe_distance,
                           .is_provisional = seen->is_provisional};
-        ARRAY_PUSH(&tree->nodes, (loop_node){parent, key, sums, .tests_first = seen->tests_first});
+        ARRAY_PUSH(&tree->nodes, (loop_node){parent, key, sums, .tests_first = seen->tests_first,
+                                             .is_uneven = seen->is_uneven});
     }
     return index;
 }

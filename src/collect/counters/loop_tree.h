@@ -15,6 +15,7 @@ typedef struct {
     elf_address header;
     uint32_t instructions;
     bool tests_first;
+    bool is_uneven; /* its trip count may differ from entry to entry */
     loop_reading reading;
     /* The way from the loop around it. */
     uint64_t calls; /* a hash */

@@ -61,6 +61,17 @@ static linear step_of(const function_values *values, uint32_t loop, const loop_c
     return step;
 }
 
+static linear at_start(const loop_counters *found, linear form)
+{
+    linear first = form;
+    for (size_t i = 0; i < found->counters.count; i++) {
+        const loop_counter *counter = &found->counters.items[i];
+        first = linear_add(first, -linear_factor(&form, counter->atom),
+                           linear_subtract(linear_atom(counter->atom), counter->start));
+    }
+    return first;
+}
+
 static bool precedes_work(const function_flow *flow, const dominators *tree, uint32_t loop,
                           uint32_t exit)
 {
@@ -124,6 +135,7 @@ loop_counters loop_counters_find(const function_values *values, const value_orig
         }
     }
     found.test_step = step_of(values, loop, &found, found.test);
+    found.first_test = at_start(&found, found.test);
     if (!is_sure || found.test_step.is_lost || is_zero(&found.test_step)) {
         found.goes_on = RELATION_OTHER;
     }

@@ -18,6 +18,7 @@ typedef struct {
     branch_relation goes_on;
     linear test;
     linear test_step;
+    linear first_test;   /* in the first iteration */
     bool tests_first;    /* its last pass leaves before most of the work, so it is no iteration */
     value_origin origin; /* of what its ways out test */
 } loop_counters;

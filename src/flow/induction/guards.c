@@ -127,30 +127,34 @@ static value_origin origin_of_test(const guard_inputs *inputs, uint32_t block)
     return origin;
 }
 
+/* Samples show in which iterations of `around` a branch lets its target run, but not how that moves
+ * with the loops further out, as in `if (k <= i)`. What a loop's `bound` moves with is exempt:
+ * there the branch only tests for no iterations. */
 static void add_guard(const guard_inputs *inputs, uint32_t around, value_origin test,
-                      bool is_version, guard_facts *facts)
+                      value_origin bound, bool is_version, guard_facts *facts)
 {
     bool varies = around != NO_INDEX && test.varying & origin_bit(around);
     guard_grade grade = is_version ? GUARD_VERSION : varies ? GUARD_RANGE : GUARD_FIXED;
     facts->grade = grade > facts->grade ? grade : facts->grade;
     if (!is_version) {
+        uint64_t further = test.varying & ~origin_bit(around) & ~bound.varying;
         uint8_t depth = origin_depth(&inputs->values->flow->forest, around,
-                                     test.following | (test.masks ? test.varying : 0));
+                                     test.following | (test.masks ? test.varying : further));
         facts->unsafe_depth = depth > facts->unsafe_depth ? depth : facts->unsafe_depth;
         facts->arguments |= (uint32_t)test.arguments;
-        facts->deep_arguments |= (uint32_t)test.deep_arguments;
+        uint64_t from_callers = around == NO_INDEX ? 0 : test.arguments & ~bound.arguments;
+        facts->deep_arguments |= (uint32_t)(test.deep_arguments | from_callers);
     }
 }
 
-/* Of the registers that the loop's own accesses go by, as its header has them. */
-static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loop)
+/* Of the registers that the accesses of some blocks go by, as the loop's header has them. */
+static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loop, node_span blocks)
 {
     const function_values *values = inputs->values;
     const function_flow *flow = values->flow;
-    node_span own = loop_forest_own_nodes(&flow->forest, loop);
     uint32_t used = 0;
-    for (uint32_t i = 0; i < own.count; i++) {
-        cfg_block span = flow->graph.blocks.items[own.items[i]];
+    for (uint32_t i = 0; i < blocks.count; i++) {
+        cfg_block span = flow->graph.blocks.items[blocks.items[i]];
         for (uint32_t j = span.first; j < span.first + span.count; j++) {
             address_form address = listing_effect(&flow->graph.code, j).inputs.accessed.form;
             used |= register_bit(address.base) | register_bit(address.index);
@@ -165,21 +169,43 @@ static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loo
     return whole;
 }
 
+/* Data that gives a loop's count, or only one of its addresses, may choose it in any iteration. */
+static bool may_test_overlap(value_origin test, value_origin bound)
+{
+    uint64_t plain_arguments = test.arguments & ~test.deep_arguments;
+    return (test.sources & ~bound.sources || plain_arguments & ~bound.arguments) &&
+           (test.sources & (test.sources - 1) || plain_arguments);
+}
+
 /* Compilers test a vector loop's pointers for overlap, and its count for being large enough. */
 guard_facts guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_origin bound)
 {
-    const forest_loop *shape = &inputs->values->flow->forest.loops[loop];
+    const function_flow *flow = inputs->values->flow;
+    const forest_loop *shape = &flow->forest.loops[loop];
     guard_list guards = find_guards(inputs, shape->header, loop, shape->parent);
-    value_origin own = guards.count ? origin_of_addresses(inputs, loop) : bound;
-    origin_include(&own, bound);
     guard_facts facts = {0};
+    if (guards.count == 0) {
+        return facts;
+    }
+    value_origin inside =
+        origin_of_addresses(inputs, loop, loop_forest_own_nodes(&flow->forest, loop));
+    /* The load of a factor such as `a[i][k]` is moved out of the loop, once its address is known
+     * not to overlap with the loop's own. */
+    value_origin hoisted =
+        origin_of_addresses(inputs, loop, digraph_predecessors(&flow->graph.edges, shape->header));
     for (size_t i = 0; i < guards.count; i++) {
         value_origin test = origin_of_test(inputs, guards.items[i].block);
+        value_origin own = inside;
+        origin_include(&own, bound);
+        if (test.sources & inside.sources) {
+            origin_include(&own, hoisted);
+        }
         test.masks &= ~own.masks;
         bool is_version = guards.items[i].diverts && !test.masks &&
                           (test.sources || test.arguments) && !(test.sources & ~own.sources) &&
-                          !(test.arguments & ~own.arguments);
-        add_guard(inputs, shape->parent, test, is_version, &facts);
+                          !(test.arguments & ~own.arguments) &&
+                          (!test.following || may_test_overlap(test, bound));
+        add_guard(inputs, shape->parent, test, bound, is_version, &facts);
     }
     ARRAY_FREE(&guards);
     return facts;
@@ -191,13 +217,14 @@ guard_facts guards_of_call(const guard_inputs *inputs, uint32_t block, const val
     guard_list guards = find_guards(inputs, block, NO_INDEX, around);
     guard_facts facts = {0};
     for (size_t i = 0; i < guards.count; i++) {
-        add_guard(inputs, around, origin_of_test(inputs, guards.items[i].block), false, &facts);
+        add_guard(inputs, around, origin_of_test(inputs, guards.items[i].block), (value_origin){0},
+                  false, &facts);
     }
     if (callee) {
         value_origin target = *callee;
         target.following |= target.varying;
         target.deep_arguments |= target.arguments;
-        add_guard(inputs, around, target, false, &facts);
+        add_guard(inputs, around, target, (value_origin){0}, false, &facts);
     }
     ARRAY_FREE(&guards);
     return facts;

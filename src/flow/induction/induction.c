@@ -59,7 +59,7 @@ void induction_free(function_induction *found)
 
 size_t induction_bytes(const function_induction *found)
 {
-    enum { PER_INSTRUCTION = 48, PER_BLOCK = 100, PER_VALUE = 320 };
+    enum { PER_INSTRUCTION = 56, PER_BLOCK = 100, PER_VALUE = 320 };
     const function_values *values = &found->values;
     return (size_t)found->flow.graph.code.count * PER_INSTRUCTION +
            found->flow.graph.blocks.count * (PER_BLOCK + values->place_count * sizeof(uint32_t)) +
@@ -103,6 +103,18 @@ static guard_inputs guard_inputs_of(const function_induction *found)
     return (guard_inputs){&found->values, found->origins, found->returns};
 }
 
+static void judge_length(const function_induction *found, uint32_t loop, loop_facts *facts)
+{
+    const loop_counters *counted = &facts->counted;
+    const loop_forest *forest = &found->flow.forest;
+    value_origin length = counted->goes_on == RELATION_OTHER || counted->first_test.is_lost
+                              ? counted->origin
+                              : origins_of(found->origins, counted->first_test);
+    facts->gauge.is_uneven = length.following & origin_bit(loop) ||
+                             origin_depth(forest, forest->loops[loop].parent, length.varying);
+    facts->gauge.length_arguments = (uint16_t)length.arguments;
+}
+
 static const loop_facts *facts_of(function_induction *found, uint32_t loop)
 {
     loop_facts *facts = &found->loops[loop];
@@ -116,6 +128,7 @@ static const loop_facts *facts_of(function_induction *found, uint32_t loop)
                                     .guard = guards_of_loop(&inputs, loop, facts->counted.origin),
                                     .goes_on = facts->counted.goes_on,
                                     .tests_first = facts->counted.tests_first};
+        judge_length(found, loop, facts);
     }
     return facts;
 }
@@ -138,12 +151,10 @@ static loop_gauge gauge_at(function_induction *found, uint32_t loop, const uint3
     const loop_facts *facts = facts_of(found, loop);
     const loop_counters *counted = &facts->counted;
     loop_gauge gauge = facts->gauge;
-    linear first_test = counted->test;
     for (size_t i = 0; i < counted->counters.count; i++) {
         const loop_counter *counter = &counted->counters.items[i];
         linear now = linear_atom(counter->atom);
         linear done = linear_subtract(now, counter->start);
-        first_test = linear_add(first_test, -linear_factor(&counted->test, counter->atom), done);
         offer(values, state, done, counter->step, &gauge.marks[MARK_DONE]);
         if (i == 0 && counter->step.count == 0 &&
             counter->step.constant * counter->step.constant == 1) {
@@ -152,7 +163,7 @@ static loop_gauge gauge_at(function_induction *found, uint32_t loop, const uint3
     }
     if (counted->goes_on != RELATION_OTHER) {
         offer(values, state, counted->test, counted->test_step, &gauge.marks[MARK_LEFT]);
-        offer(values, state, first_test, counted->test_step, &gauge.first_test);
+        offer(values, state, counted->first_test, counted->test_step, &gauge.first_test);
     }
     return gauge;
 }

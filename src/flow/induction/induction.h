@@ -18,6 +18,9 @@ typedef struct {
     guard_facts guard;
     branch_relation goes_on;
     bool tests_first;
+    /* Its trip count may differ from entry to entry: by itself, or if these arguments do. */
+    bool is_uneven;
+    uint16_t length_arguments;
     recipe_ratio marks[MARK_KIND_COUNT];
     recipe_ratio first_test;
 } loop_gauge;

@@ -1,5 +1,6 @@
 #include "flow/induction/kept_registers.h"
 
+#include "base/index_map.h"
 #include "base/memory.h"
 
 enum { MOST_CALLEE_BYTES = 4096 };
@@ -76,13 +77,19 @@ uint32_t *kept_registers_find(const function_flow *flow, const effect *effects,
     const cfg *graph = &flow->graph;
     convention rules = convention_of(binary_isa(graph->code.module));
     uint32_t *kept = find_live(graph, effects, order);
+    index_map spared = {0}; /* by callee, which generated code may call thousands of times */
     for (uint32_t i = 0; i < graph->code.count; i++) {
         const instruction *item = &graph->code.items[i];
         kept[i] = rules.preserved | (kept[i] & ~rules.results);
         if (item->control == CONTROL_CALL &&
             flow->forest.innermost[graph->block_of[i]] != NO_INDEX) {
-            kept[i] |= find_spared(graph->code.module, item->target, rules.arguments);
+            if (index_map_get(&spared, item->target, 0) == NO_INDEX) {
+                index_map_put(&spared, item->target, 0,
+                              find_spared(graph->code.module, item->target, rules.arguments));
+            }
+            kept[i] |= index_map_get(&spared, item->target, 0);
         }
     }
+    index_map_free(&spared);
     return kept;
 }

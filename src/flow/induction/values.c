@@ -9,6 +9,7 @@
 #include "flow/induction/value_step.h"
 
 enum { MOST_PASSES = 12, MOST_INSTRUCTIONS = 16000, MOST_CELLS = 1 << 19, SPARE_SLOTS = 8 };
+enum { WAYPOINT_INTERVAL = 64 };
 
 typedef struct {
     function_values *values;
@@ -72,6 +73,12 @@ static uint32_t count_places(const search *self)
 static size_t state_size(const function_values *values)
 {
     return values->place_count * sizeof(uint32_t);
+}
+
+/* The last one that is not after the instruction. */
+static uint32_t *waypoint_of(const function_values *values, uint32_t index)
+{
+    return values->waypoints + (size_t)(index / WAYPOINT_INTERVAL) * values->place_count;
 }
 
 static void come_round(search *self, uint32_t block, const uint32_t *state)
@@ -167,6 +174,9 @@ static void run_block(search *self, uint32_t block)
     memcpy(state, own->state, state_size(values));
     cfg_block span = self->graph->blocks.items[block];
     for (uint32_t i = span.first; i < span.first + span.count; i++) {
+        if (i % WAYPOINT_INTERVAL == 0) {
+            memcpy(waypoint_of(values, i), state, state_size(values));
+        }
         value_step(values, i, &self->effects[i], state);
     }
     node_span next = digraph_successors(&self->graph->edges, block);
@@ -228,6 +238,8 @@ static bool settle(search *self)
     order_blocks(self);
     values->kept = kept_registers_find(values->flow, self->effects, &self->order);
     allocate_states(self);
+    values->waypoints =
+        memory_new(self->graph->code.count / WAYPOINT_INTERVAL + 1, state_size(values));
     self->is_entered = memory_new(block_count, sizeof(bool));
     self->has_come_round = memory_new(block_count, sizeof(bool));
     self->changes = memory_new(block_count, values->place_count);
@@ -273,6 +285,7 @@ void function_values_free(function_values *values)
         free(values->blocks[i].state);
     }
     free(values->blocks);
+    free(values->waypoints);
     free(values->kept);
     linear_table_free(&values->table);
     ARRAY_FREE(&values->atoms);
@@ -290,8 +303,11 @@ bool function_values_at(function_values *values, uint32_t index, bool is_in_call
         return false;
     }
     size_t feeds = values->feeds.count;
-    memcpy(state, values->blocks[block].state, state_size(values));
-    for (uint32_t i = graph->blocks.items[block].first; i < index + is_in_call; i++) {
+    uint32_t first = graph->blocks.items[block].first;
+    uint32_t near = index - index % WAYPOINT_INTERVAL;
+    memcpy(state, near > first ? waypoint_of(values, index) : values->blocks[block].state,
+           state_size(values));
+    for (uint32_t i = near > first ? near : first; i < index + is_in_call; i++) {
         effect work = listing_effect(&graph->code, i);
         value_step(values, i, &work, state);
     }

@@ -69,6 +69,9 @@ typedef struct {
     ARRAY(value_feed) feeds;
     ARRAY(value_slot) slots;
     value_block *blocks;
+    /* The states before instructions at even intervals, so that a long block need not be gone
+     * through from its start for each sample. */
+    uint32_t *waypoints;
     uint32_t *kept; /* by instruction: the registers that a call leaves as they are */
     bool is_stale;  /* a slot was added or shared since the pass began */
 } function_values;

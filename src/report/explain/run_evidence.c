@@ -111,7 +111,8 @@ static rate_evidence weigh(const loop_pool *pool, double sample_ns)
             pool->samples < LEAST_SAMPLES ? OBSTACLE_FEW_SAMPLES : OBSTACLE_NOT_WATCHED;
         return found;
     }
-    if (pool->trip_time >= LEAST_COUNTED * watched) {
+    double representative = counted > 0 ? counted + pool->uncounted_beside : watched;
+    if (pool->trip_time >= LEAST_COUNTED * representative) {
         found.trip_count = pool->trip_time / pool->entries;
         found.trip_error = pool->trip_error / pool->trip_time;
     }
