@@ -132,15 +132,17 @@ def test_the_instructions_event_gives_the_time_of_an_iteration(counted):
 
 @pytest.mark.parametrize("compiler, flags", [("aarch64-linux-gnu-gcc", ""),
                                              ("aarch64-linux-gnu-gcc", "-O3"), (CLANG, "")])
-@pytest.mark.parametrize("kernel", ["pointers", "stencil1", "short_updates"])
-def test_counters_give_the_flops_of_a_nest(guest, compiler, flags, kernel):
-    experiment = guest.record(guest.build("rate_kernels.c", flags, compiler), kernel, 0.4)
-    flops, seconds = map(float, experiment.result.stdout.split())
+@pytest.mark.parametrize("number, nest", enumerate(["pointers", "stencil", "short_rows"]))
+def test_counters_give_the_flops_of_a_nest(guest, compiler, flags, number, nest):
+    experiment = guest.record(guest.build("rate_nests.c", flags, compiler), number, rate=2000)
     loops = json.loads(guest.work.loopscope("explain", experiment.path, "--no-model", "--format",
                                             "json").stdout)["loops"]
-    measured = next(loop["measured"] for loop in loops if loop["flops"])
-    assert measured["method"] == "nest"
-    assert measured["gflops"] == pytest.approx(flops / seconds / 1e9, rel=0.2)
+    hottest = next(loop for loop in loops if loop["flops"])
+    assert (hottest["function"], hottest["measured_obstacle"]) == (nest, None)
+    assert hottest["measured"]["method"] == "nest"
+    seconds = only(experiment.rows("functions"), function=nest)["self_s"]
+    assert hottest["measured"]["gflops"] * 1e9 * seconds == pytest.approx(
+        float(experiment.result.stdout), rel=0.15)
 
 
 def test_an_event_that_gets_no_counter_has_no_figures(guest):

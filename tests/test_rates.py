@@ -117,18 +117,18 @@ def test_reshaped_kernels_have_the_flops_of_their_source(work, compiler, kernel,
 def test_an_openmp_team_is_rated_by_its_first_thread(work):
     work.write("team.c", """
         #include <stdio.h>
-        static double a[20000], b[20000];
+        static double a[200000], b[200000];
         __attribute__((noinline)) void sweep(int n) {
         #pragma omp parallel for
             for (int i = 0; i < n; i++) a[i] = a[i] / 3 + b[i];
         }
         int main(int count, char **words) {
-            for (int r = 0; r < 20000; r++) sweep(20000 * count);
+            for (int r = 0; r < 2000; r++) sweep(200000 * count);
         }""")
     work.build("gcc -O1 -g -fopenmp team.c -o team")
     experiment = work.record("./team", env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     loop = next(loop for loop in explained(experiment) if loop["flops"] == 2)
-    assert loop["trip_count"] == pytest.approx(10000, rel=0.02)
+    assert loop["trip_count"] == pytest.approx(100000, rel=0.02)
     assert loop["total_s"] * loop["measured"]["gflops"] == pytest.approx(0.8, rel=0.3)
 
 
