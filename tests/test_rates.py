@@ -100,7 +100,8 @@ def test_flops_agree_with_the_kernels_own(built, compiler, kernel):
 @pytest.mark.parametrize("compiler, kernel, is_countable", [
     ("gcc -O3 -ffast-math", "short_sums", True), ("clang -O2 -ffast-math", "short_sums", True),
     ("clang -O2", "row_pointers", True), ("clang -O2", "two_kinds", False),
-    ("gcc -O2", "escapes", False)])
+    ("gcc -O2", "escapes", False), ("gcc -O1", "uneven_calls", False),
+    ("gcc -O1", "even_calls", True)])
 def test_reshaped_kernels_have_the_flops_of_their_source(work, compiler, kernel, is_countable):
     work.build(f"{compiler} -g rate_shapes.c -o shapes", "rate_shapes.c")
     experiment = work.record("./shapes", kernel)

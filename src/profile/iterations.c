@@ -65,7 +65,9 @@ static void trips_by_places(const nest_loop *seen, loop_count *count)
     double most = (double)seen->place_most;
     double places = (double)seen->places;
     double trips = most + floor(most / places);
-    double margin = 1.5 * fabs((2 * unscaled(seen->place_mean) - 1) / trips - 1) + 3 / places;
+    double skew = fabs((2 * unscaled(seen->place_mean) - 1) / trips - 1);
+    double chance_skew = 1 / sqrt(3 * places);
+    double margin = 1.5 * fmax(skew - chance_skew, 0) + 3 / places;
     if (margin <= MOST_ERROR) {
         count->trips = (float)trips;
         count->trip_error = (float)margin;

@@ -83,13 +83,45 @@ APART double escapes(void)
     return 2.0 * (double)steps;
 }
 
+/* Its counter runs down, so a sample shows only the iterations that are left. */
+APART void count_down(long n)
+{
+    float x = result[0];
+    do {
+        x = x / 3 + 1;
+    } while (--n);
+    result[0] = x;
+}
+
+APART double uneven_calls(void)
+{
+    long steps = 0;
+    for (int i = 0; i < SIZE; i++) {
+        count_down(lengths[i]);
+        steps += lengths[i];
+    }
+    return 2.0 * (double)steps;
+}
+
+/* The length may change in each round, but the first round takes all of the time. */
+APART double even_calls(void)
+{
+    double flops = 0;
+    for (int length = opaque[0]; flops < opaque[0]; length = lengths[length - 1]) {
+        for (long i = 0; i % SIZE || i == 0 || clock() < CLOCKS_PER_SEC / 4; i++) {
+            count_down(length);
+            flops += 2.0 * length;
+        }
+    }
+    return flops;
+}
+
 static const struct {
     const char *name;
     double (*run)(void);
-} KERNELS[] = {{"short_sums", short_sums},
-               {"row_pointers", row_pointers},
-               {"two_kinds", two_kinds},
-               {"escapes", escapes}};
+} KERNELS[] = {{"short_sums", short_sums},     {"row_pointers", row_pointers},
+               {"two_kinds", two_kinds},       {"escapes", escapes},
+               {"uneven_calls", uneven_calls}, {"even_calls", even_calls}};
 
 APART double repeat(double (*run)(void))
 {

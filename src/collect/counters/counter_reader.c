@@ -131,9 +131,9 @@ static void pass_frame(descent *way, const site_plan *plan, const loop_gauge *ga
         seen->header = gauges[i].header;
         seen->instructions = gauges[i].instructions;
         seen->tests_first = gauges[i].tests_first;
-        seen->is_uneven =
-            gauges[i].is_uneven ||
-            find_depths(way, (argument_facts){.arguments = gauges[i].length_arguments}).varying;
+        argument_depths length = find_depths(
+            way, (argument_facts){gauges[i].length_depth, .arguments = gauges[i].length_arguments});
+        seen->length_reach = length.varying ? (uint8_t)(way->count - length.varying + 1) : 0;
         seen->reading = loop_gauge_read(&gauges[i], source);
         seen->unsafe_distance = way->unsafe ? (uint8_t)(way->count - way->unsafe) : 0;
         way->next = (loop_sighting){0};

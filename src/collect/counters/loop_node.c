@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "base/index_map.h"
+
 static const double LEAST_LINEARITY = 0.97;
 static const double MOST_DOUBT = 0.3;
+static const double LEAST_RUN_SHARE = 0.9;
 
 static void extend(mark_range *range, int64_t mark)
 {
@@ -126,8 +129,26 @@ static void choose_windows(const loop_node *node, nest_window *chosen)
     }
 }
 
-nest_loop loop_node_describe(const loop_node *node, const loop_node *parent)
+/* Short entries among long ones get too few samples to show, however many they are. So what the
+ * trip count varies with must have stood still, as its own counter or one run of a loop inside
+ * shows. */
+static bool has_even_entries(const loop_node *node, const loop_node *nodes)
 {
+    unsigned reach = node->length_reach;
+    for (unsigned level = 2; level <= reach && node->parent != NO_INDEX; level++) {
+        node = &nodes[node->parent];
+        const nest_window *own = &node->sums.own;
+        if (own->runs == 1 && (double)own->steps >= LEAST_RUN_SHARE * (double)node->sums.samples &&
+            (level < reach || own->advance == 0)) {
+            return true;
+        }
+    }
+    return reach == 0;
+}
+
+nest_loop loop_node_describe(const loop_node *node, const loop_node *nodes)
+{
+    const loop_node *parent = node->parent == NO_INDEX ? NULL : &nodes[node->parent];
     nest_loop loop = node->sums;
     loop.is_witnessed = loop_node_is_witnessed(node);
     choose_windows(node, loop.outer);
@@ -142,8 +163,7 @@ nest_loop loop_node_describe(const loop_node *node, const loop_node *parent)
     }
     mark_kind kind = usual_kind(node->own, MARK_COUNT);
     mark_range own = node->own[kind];
-    /* Short entries among long ones get too few samples to show, however many they are. */
-    if (own.count && 2 * loop.trips < own.count && !node->is_uneven) {
+    if (own.count && 2 * loop.trips < own.count && has_even_entries(node, nodes)) {
         /* The pass that only tests is seen with nothing left, but seldom with everything done. */
         uint64_t first = kind == MARK_DONE || !node->tests_first;
         loop.places = own.count;

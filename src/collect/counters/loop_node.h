@@ -37,7 +37,7 @@ typedef struct {
     uint64_t key;
     nest_loop sums; /* the fields that are plain counts */
     bool tests_first;
-    bool is_uneven;
+    uint8_t length_reach;
     uint64_t witnessed; /* samples in which the parent's counter was read */
     /* The last reading. */
     loop_reading last;
@@ -64,7 +64,7 @@ static inline bool loop_node_is_witnessed(const loop_node *node)
 /* Adds what one sample says by itself. `around` is the parent's reading. */
 void loop_node_add_marks(loop_node *node, const loop_reading *reading, const loop_reading *around);
 
-/* All but the distance to the parent, which may be NULL. */
-nest_loop loop_node_describe(const loop_node *node, const loop_node *parent);
+/* All but the distance to the parent. `nodes` are those of its tree. */
+nest_loop loop_node_describe(const loop_node *node, const loop_node *nodes);
 
 #endif

@@ -111,7 +111,7 @@ static uint32_t node_of(loop_tree *tree, uint32_t parent, const loop_sighting *s
                           .unsafe_distance = seen->unsafe_distance,
                           .is_provisional = seen->is_provisional};
         ARRAY_PUSH(&tree->nodes, (loop_node){parent, key, sums, .tests_first = seen->tests_first,
-                                             .is_uneven = seen->is_uneven});
+                                             .length_reach = seen->length_reach});
     }
     return index;
 }
@@ -173,8 +173,7 @@ void loop_tree_write(loop_tree *tree, uint64_t thread, bool is_last, stream_writ
         const loop_node *node = &tree->nodes.items[i];
         position[i] = loops.count;
         if (node->sums.samples >= LEAST_WRITTEN_SAMPLES) {
-            nest_loop loop = loop_node_describe(
-                node, node->parent == NO_INDEX ? NULL : &tree->nodes.items[node->parent]);
+            nest_loop loop = loop_node_describe(node, tree->nodes.items);
             loop.parent_distance =
                 node->parent == NO_INDEX ? 0 : loops.count - position[node->parent];
             ARRAY_PUSH(&loops, loop);

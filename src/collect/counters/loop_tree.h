@@ -15,7 +15,8 @@ typedef struct {
     elf_address header;
     uint32_t instructions;
     bool tests_first;
-    bool is_uneven; /* its trip count may differ from entry to entry */
+    /* The nearest loop that its trip count may vary with: 1 is itself, 2 its parent, and 0 none. */
+    uint8_t length_reach;
     loop_reading reading;
     /* The way from the loop around it. */
     uint64_t calls; /* a hash */

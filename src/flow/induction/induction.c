@@ -110,8 +110,9 @@ static void judge_length(const function_induction *found, uint32_t loop, loop_fa
     value_origin length = counted->goes_on == RELATION_OTHER || counted->first_test.is_lost
                               ? counted->origin
                               : origins_of(found->origins, counted->first_test);
-    facts->gauge.is_uneven = length.following & origin_bit(loop) ||
-                             origin_depth(forest, forest->loops[loop].parent, length.varying);
+    uint64_t own = origin_bit(loop);
+    facts->gauge.length_depth =
+        origin_depth(forest, loop, (length.following & own) | (length.varying & ~own));
     facts->gauge.length_arguments = (uint16_t)length.arguments;
 }
 

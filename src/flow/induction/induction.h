@@ -18,8 +18,9 @@ typedef struct {
     guard_facts guard;
     branch_relation goes_on;
     bool tests_first;
-    /* Its trip count may differ from entry to entry: by itself, or if these arguments do. */
-    bool is_uneven;
+    /* What its trip count may vary with: the loop at a depth, which is its own if it ends by data,
+     * and these arguments. */
+    uint8_t length_depth;
     uint16_t length_arguments;
     recipe_ratio marks[MARK_KIND_COUNT];
     recipe_ratio first_test;
