@@ -107,8 +107,8 @@ APART double uneven_calls(void)
 APART double even_calls(void)
 {
     double flops = 0;
-    for (int length = opaque[0]; flops < opaque[0]; length = lengths[length - 1]) {
-        for (long i = 0; i % SIZE || i == 0 || clock() < CLOCKS_PER_SEC / 4; i++) {
+    for (int length = opaque[0]; clock() < CLOCKS_PER_SEC / 4; length = lengths[length - 1]) {
+        for (long i = 0; i % SIZE || clock() < CLOCKS_PER_SEC / 4; i++) {
             count_down(length);
             flops += 2.0 * length;
         }
