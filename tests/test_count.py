@@ -195,6 +195,8 @@ def test_a_new_recording_drops_the_counts(counted):
 def test_it_ends_as_the_program_and_a_failed_run_is_not_used(counted, ending, status, cause):
     result = count(counted, "./app", env={"ENDING": ending}, status=status)
     assert "no counts are stored" in result.stderr and cause in result.stderr
+    assert_counts(counted, counted.result.stdout)
+    (counted.path / "counts" / "0").unlink()
     assert "failed or has not ended" in unused(counted)
 
 
@@ -211,6 +213,7 @@ def goes_on(pid):
 
 @pytest.mark.parametrize("kills_counter", [False, True])
 def test_the_program_stops_and_outlives_its_counter(counted, kills_counter):
+    (counted.path / "counts" / "0").unlink()
     with counted.work.start("loopscope", "count", counted.path, "--", "./app",
                             env={"ENDING": "stop"}) as process:
         assert process.stdout.readline().startswith("count")

@@ -157,11 +157,10 @@ static recording_result count_here(counter *self, error *err)
         return (recording_result){.failure_status =
                                       supervisor_explain_exec(command->items[0], err)};
     }
-    /* The earlier file goes first: a launcher may give two runs one token. */
     if (!likeness_find_recorder(self->loaded, &place, &self->recorder, err) ||
         !likeness_check_command(self->loaded, self->recorder, &self->plan, command, err) ||
         !check_machine(err) || !prepare_sums(self, &place, err) ||
-        !count_file_clear(self->loaded->directory, self->recorder, err)) {
+        !count_file_make_folder(self->loaded->directory, err)) {
         return (recording_result){.failure_status = STATUS_NOT_LAUNCHED};
     }
     log_plan(self);

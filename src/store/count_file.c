@@ -55,25 +55,23 @@ uint64_t *count_file_row(count_file *file, int64_t rank)
     return &file->counts.items[row * file->points.count];
 }
 
-bool count_file_clear(const char *directory, size_t number, error *err)
+bool count_file_make_folder(const char *directory, error *err)
 {
     char *folder = folder_path(directory);
-    char *path = file_path(directory, number);
-    bool is_clear = false;
+    bool is_made = false;
     if (file_is_link(folder)) {
         error_set(err, "%s is a link, and an experiment's links are not followed. Remove it",
                   folder);
     } else {
-        is_clear = ((mkdir(folder, 0777) == 0 || errno == EEXIST) && access(folder, W_OK) == 0 &&
-                    (unlink(path) == 0 || errno == ENOENT)) ||
-                   error_set(err,
-                             "cannot write %s: %s. The counts go into the experiment, so count in "
-                             "a copy of it that you own",
-                             path, strerror(errno));
+        is_made =
+            ((mkdir(folder, 0777) == 0 || errno == EEXIST) && access(folder, W_OK | X_OK) == 0) ||
+            error_set(err,
+                      "cannot write %s: %s. The counts go into the experiment, so count in "
+                      "a copy of it that you own",
+                      folder, strerror(errno));
     }
-    free(path);
     free(folder);
-    return is_clear;
+    return is_made;
 }
 
 static void encode(const count_file *file, byte_buffer *bytes)

@@ -40,8 +40,8 @@ void count_file_free(count_file *file);
 /* The counts of a rank, which start as zeros. They move when another rank is added. */
 uint64_t *count_file_row(count_file *file, int64_t rank);
 
-/* Makes the folder, and deletes what an earlier counting run left in this file. */
-bool count_file_clear(const char *directory, size_t number, error *err);
+/* Fails unless the folder can then be written. */
+bool count_file_make_folder(const char *directory, error *err);
 
 /* Atomic. */
 bool count_file_write(const char *directory, size_t number, const count_file *file, error *err);
