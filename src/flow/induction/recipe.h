@@ -10,7 +10,7 @@ typedef struct {
     int32_t factor;
     int32_t offset;
     register_id base; /* REGISTER_NONE for the address of the instruction in the process */
-    uint8_t size; /* 0 for the register itself; else of the word at base + offset */
+    uint8_t size;     /* 0 for the register itself; else of the word at base + offset */
 } recipe_term;
 
 /* (constant + the terms) / divisor. All zeros is no recipe. */
