@@ -122,8 +122,10 @@ def test_a_stopped_recorder_loses_nothing_silently(built, either_engine, spin_s)
         time.sleep(0.1)
         recorder = children(process)["loop-recorder"]
         os.kill(recorder, signal.SIGSTOP)
-        time.sleep(1.2)
-        os.kill(recorder, signal.SIGCONT)
+        # When the program ends, loopscope itself lets the recorder go on.
+        if spin_s > 1.2:
+            time.sleep(1.2)
+            os.kill(recorder, signal.SIGCONT)
         process.communicate()
     experiment = Experiment(built, "stopped")
     run = experiment.report("functions")["run"]
