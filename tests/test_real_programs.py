@@ -15,8 +15,10 @@ LMP = ["lmp", "-in", "in.melt", "-log", "none"]
 
 @pytest.fixture(scope="module")
 def lammps(module_work):
-    """perf watches the very same run, so that the two differ by sampling error alone."""
-    module_work.write("in.melt", re.sub(r"(?m)^run\s+\d+", "run 1500", MELT.read_text()))
+    """perf watches the very same run, so that the two differ by sampling error alone. The box is
+    enlarged, since a step of about one period would be sampled in the same phase many times."""
+    problem = MELT.read_text().replace("0 10 0 10 0 10", "0 20 0 20 0 20")
+    module_work.write("in.melt", re.sub(r"(?m)^run\s+\d+", "run 200", problem))
     perf = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-c", "1013000",
             "-o", "perf.data", "--"]
     return module_work.record(*LMP, rate=1000, under=[*perf, *OPEN_MPI.command(2)])
