@@ -78,7 +78,7 @@ static void begin(repair *self, const registers *state, uint64_t started_ns)
                          .done = done,
                          .started_ns = started_ns,
                          .timeout = calls_timeout(state->tid, &call),
-                         .wary_for = self->wary_for};
+                         .wary_for = self->wary_for ? WARY_CALL_LIMIT : 0};
         rewind_to(self, &rest);
     }
 }
@@ -130,9 +130,10 @@ void repair_at_true_stop(repair *self, const registers *state, thread_place plac
     self->stage = REPAIR_NONE;
 }
 
-void repair_expect_signals(repair *self)
+void repair_expect_signals(repair *self, const registers *state)
 {
-    if (self->stage == REPAIR_REWOUND) {
+    /* A call that was overdue has been concluded, and not rewound. */
+    if (self->stage == REPAIR_REWOUND || is_at_cut(self, state)) {
         self->wary_for = WARY_CALL_LIMIT;
     }
 }

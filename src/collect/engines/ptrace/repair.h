@@ -42,7 +42,7 @@ void repair_at_true_stop(repair *self, const registers *state, thread_place plac
 
 /* After an ignored signal. The next may wake this thread and then be taken by another, which leaves
  * this one no stop but that at the exit of its call. */
-void repair_expect_signals(repair *self);
+void repair_expect_signals(repair *self, const registers *state);
 
 /* At the stop within a successful exec. */
 void repair_at_exec(repair *self);

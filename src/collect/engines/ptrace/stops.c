@@ -187,7 +187,7 @@ static void on_signal(tracee *thread, const registers *state, int signal)
     if (repair_may_be_needed(&thread->mending, state, place) && is_ignored(thread->tid, signal)) {
         on_needless_stop(thread, state, place, false);
         if (thread->process->thread_count > 1) {
-            repair_expect_signals(&thread->mending);
+            repair_expect_signals(&thread->mending, state);
         }
     } else {
         repair_at_true_stop(&thread->mending, state, place);
