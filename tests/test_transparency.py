@@ -15,6 +15,7 @@ from harness import Experiment, both_engines, children, only, state_of, wait_unt
 
 RECORD = ["loopscope", "record", "-o", "exp", "--replace", "--"]
 PATIENCE_S = 20
+GRACE_S = 0.1
 pytestmark = both_engines
 
 
@@ -126,8 +127,9 @@ def start_counting(built, *prefix, **options):
 def signals_received(process):
     """Waits for the first, then long enough for a second copy to show."""
     first = process.stdout.readline()
-    time.sleep(0.25)
-    return [int(line) for line in (first + process.communicate("")[0]).split()]
+    time.sleep(3 * GRACE_S)
+    process.stdin.close()
+    return [int(line) for line in (first + process.stdout.read()).split()]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1, signal.SIGRTMIN])
@@ -143,6 +145,31 @@ def test_a_signal_arrives_once(built, number, target):
         assert signals_received(process) == [number]
     assert process.returncode == 0
     assert Experiment(built, "exp").report("summary")["run"]["complete"]
+
+
+def test_a_sender_that_takes_its_time_is_not_echoed(built):
+    """As a batch system does, this signals one process after another, and does so again."""
+    with start_counting(built, start_new_session=True) as process:
+        pids = [process.pid, *children(process).values()]
+        delayed = 0
+        for _ in range(30):
+            start = time.monotonic()
+            for pid in pids:
+                os.kill(pid, signal.SIGRTMIN)
+                time.sleep(0.005)
+            delayed += time.monotonic() - start > GRACE_S
+        assert 30 <= len(signals_received(process)) <= 30 + 2 * delayed
+
+
+def test_signals_that_are_passed_on_keep_their_order(built):
+    with start_counting(built, preexec_fn=os.setpgrp) as process:
+        for number in (signal.SIGTSTP, signal.SIGCONT, signal.SIGUSR1):
+            process.send_signal(number)
+            time.sleep(0.003)
+        if not select.select([process.stdout], [], [], PATIENCE_S)[0]:
+            process.kill()
+            pytest.fail("the program stays stopped")
+        assert signals_received(process) == [signal.SIGUSR1]
 
 
 def test_a_group_signal_follows_a_program_that_left_the_group(built):
@@ -198,7 +225,7 @@ def test_the_terminal_is_the_programs(built):
         wait_until(lambda: has_shown(b"got typed") and has_shown(b"ready"))
         os.write(ours, b"\x03")
         wait_until(lambda: has_shown(b"02\r\n"))
-        time.sleep(0.25)
+        time.sleep(3 * GRACE_S)
         os.write(ours, b"\x04")
         wait_until(lambda: has_shown(b"Your experiment path"))
     assert process.returncode == 0 and seen.count(b"02\r\n") == 1

@@ -10,11 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "collect/signal_queue.h"
 
 enum {
-    /* Batch systems signal the processes of a job one after another. */
-    GRACE_MS = 20,
+    /* How often we look for the program's end if no signal can tell us. */
+    BLIND_PAUSE_MS = 20,
     WITNESS_TIMEOUT_MS = 1000,
     /* The witness sends signal numbers, and answers this byte with the same once it has no more. */
     ANY_MORE = 0,
@@ -81,34 +83,27 @@ typedef struct {
     int witness; /* -1 once it is gone */
     unsigned overdue_answers;
     int stop_request; /* the job-control signal that the program has yet to obey, or 0 */
-    /* The signals of one round. */
-    bool has_any;
-    unsigned ours[NSIG];
-    unsigned witnessed[NSIG];
-    bool from_program[NSIG];
+    signal_queue queue;
 } relay;
-
-static bool is_stop_signal(unsigned number)
-{
-    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
-}
 
 static void take_ours(relay *self)
 {
     for (struct signalfd_siginfo info; take_signal(self->signals, &info);) {
-        unsigned number = info.ssi_signo;
+        int number = (int)info.ssi_signo;
         /* A write of ours to a closed pipe is no news for the program. */
         if (number == SIGCHLD || number >= NSIG || info.ssi_pid == (unsigned)getpid()) {
             continue;
         }
-        self->has_any = true;
-        self->ours[number]++;
-        self->from_program[number] = info.ssi_pid == (unsigned)self->program;
-        /* A terminal signals the whole group, which we know even with no witness left. */
-        if (info.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT ||
-                                           number == SIGWINCH || is_stop_signal(number))) {
-            self->witnessed[number]++;
-        }
+        bool is_of_terminal =
+            number == SIGINT || number == SIGQUIT || number == SIGWINCH || signal_is_stop(number);
+        queued_signal arrived = {
+            .number = number,
+            .is_ours = true,
+            .is_from_program = info.ssi_pid == (unsigned)self->program,
+            .is_from_terminal = is_of_terminal && info.ssi_code == SI_KERNEL,
+            .time_ns = clock_now_ns(CLOCK_MONOTONIC),
+        };
+        signal_queue_add(&self->queue, arrived);
     }
 }
 
@@ -126,49 +121,54 @@ static bool hear_witness(relay *self, int timeout_ms, unsigned current_questions
     if (number == ANY_MORE) {
         return --self->overdue_answers > 0;
     }
-    /* What comes before a late answer belongs to a round that is over. */
+    /* What comes before a late answer has been settled without the witness. */
     if (number < NSIG && self->overdue_answers <= current_questions) {
-        self->has_any = true;
-        self->witnessed[number]++;
+        queued_signal arrived = {.number = number, .time_ns = clock_now_ns(CLOCK_MONOTONIC)};
+        signal_queue_add(&self->queue, arrived);
     }
     return true;
 }
 
-static void pass_on(relay *self, int number)
+static void pass_on(relay *self, const queued_signal *entry)
 {
-    unsigned ours = self->ours[number];
-    unsigned witnessed = self->witnessed[number];
-    bool reached_program = ours && witnessed && getpgid(self->program) == getpgrp();
-    bool concerns_witness = !ours && (number == SIGCONT || number == SIGXCPU || number == SIGCHLD ||
-                                      is_stop_signal((unsigned)number));
-    if (ours && (number == SIGCONT || is_stop_signal((unsigned)number))) {
+    int number = entry->number;
+    bool is_job_control = number == SIGCONT || signal_is_stop(number);
+    /* A terminal signals the whole group, which we know even with no witness left. */
+    bool reached_program =
+        (entry->has_twin || entry->is_from_terminal) && getpgid(self->program) == getpgrp();
+    bool concerns_witness =
+        !entry->is_ours && (is_job_control || number == SIGXCPU || number == SIGCHLD);
+    if (entry->is_ours && is_job_control) {
         self->stop_request = number == SIGCONT ? 0 : number;
     }
-    if (reached_program || concerns_witness) {
-        return;
-    }
     /* The program takes us for the process that started it. */
-    pid_t target = self->from_program[number] ? getppid() : self->program;
-    for (unsigned copies = ours ? ours : witnessed; copies > 0 && target > 1; copies--) {
+    pid_t target = entry->is_from_program ? getppid() : self->program;
+    if (!reached_program && !concerns_witness && target > 1) {
         kill(target, number);
     }
 }
 
-static void run_round(relay *self)
+/* A twin may have arrived and not yet been heard of, so the witness is asked first. */
+static void pass_on_due(relay *self, uint64_t now_ns)
 {
-    poll(NULL, 0, GRACE_MS);
     if (self->witness >= 0 && send_byte(self->witness, ANY_MORE)) {
         self->overdue_answers++;
         while (hear_witness(self, WITNESS_TIMEOUT_MS, 1)) {
         }
     }
     take_ours(self);
-    for (int number = 1; number < NSIG; number++) {
-        pass_on(self, number);
-        self->ours[number] = self->witnessed[number] = 0;
-        self->from_program[number] = false;
+    for (queued_signal entry; signal_queue_take(&self->queue, now_ns, &entry);) {
+        pass_on(self, &entry);
     }
-    self->has_any = false;
+}
+
+static void await_news(relay *self, uint64_t longest_ns)
+{
+    int timeout_ms = longest_ns < NS_PER_S ? (int)(longest_ns / NS_PER_MS) + 1 : -1;
+    struct pollfd watched[] = {{self->signals, POLLIN, 0}, {self->witness, POLLIN, 0}};
+    poll(watched, COUNT_OF(watched), self->signals < 0 ? BLIND_PAUSE_MS : timeout_ms);
+    take_ours(self);
+    hear_witness(self, 0, 0);
 }
 
 /* A shell learns that a job has stopped from its own child, which is us. */
@@ -193,20 +193,20 @@ int relay_until_end(pid_t program, int witness_socket, struct rusage *usage)
         if (changed < 0 || (changed > 0 && (WIFEXITED(status) || WIFSIGNALED(status)))) {
             break;
         }
+        uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+        uint64_t due_ns = signal_queue_due_ns(&self.queue);
         if (changed > 0) {
             is_stopped = WIFSTOPPED(status);
-        } else if (self.has_any) {
-            run_round(&self);
-        } else if (is_stopped && self.stop_request) {
+        } else if (due_ns <= now_ns) {
+            pass_on_due(&self, now_ns);
+        } else if (due_ns == UINT64_MAX && is_stopped && self.stop_request) {
             stop_like_program(self.stop_request);
             self.stop_request = 0;
         } else {
-            struct pollfd watched[] = {{self.signals, POLLIN, 0}, {self.witness, POLLIN, 0}};
-            poll(watched, COUNT_OF(watched), self.signals < 0 ? GRACE_MS : -1);
-            take_ours(&self);
-            hear_witness(&self, 0, 0);
+            await_news(&self, due_ns - now_ns);
         }
     }
+    signal_queue_free(&self.queue);
     close(self.signals);
     return status;
 }
