@@ -123,12 +123,20 @@ APART void recurse(int depth, double seconds)
 }
 
 /* Each call of `large` is at a new depth, so the recorder cannot remember them all. */
-APART void restless(void)
+APART void at_any_depth(void)
 {
     char *array = alloca((size_t)(rand() % 200000) * 16 + 1);
     KEEP(array);
     (rand() % 2 ? first : second)(LONG / 10);
     KEEP(array);
+}
+
+APART void restless(void)
+{
+    for (int round = 0; round < 100; round++) {
+        at_any_depth();
+    }
+    KEEP(0);
 }
 
 APART void *in_thread(void *seconds)
