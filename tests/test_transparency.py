@@ -209,6 +209,31 @@ def test_job_control_stops_and_continues_both(built):
     assert process.returncode == 0
 
 
+def test_a_stopped_job_ends_if_only_the_program_is_continued(built):
+    with start_counting(built, preexec_fn=os.setpgrp) as process:
+        program = children(process)["signals"]
+        os.killpg(process.pid, signal.SIGTSTP)
+        wait_until(lambda: state_of(process.pid) == "T")
+        os.kill(program, signal.SIGCONT)
+        try:
+            process.communicate("", timeout=PATIENCE_S)
+        finally:
+            process.kill()
+    assert process.returncode == 0
+
+
+def test_continuing_the_front_process_continues_the_recorder(built):
+    with start_counting(built, preexec_fn=os.setpgrp) as process:
+        family = [process.pid, children(process)["signals"], children(process)["loop-recorder"]]
+        os.killpg(process.pid, signal.SIGSTOP)
+        try:
+            wait_until(lambda: {state_of(pid).upper() for pid in family} == {"T"})
+            process.send_signal(signal.SIGCONT)
+            wait_until(lambda: "T" not in [state_of(pid).upper() for pid in family])
+        finally:
+            os.killpg(process.pid, signal.SIGCONT)
+
+
 def test_the_terminal_is_the_programs(built):
     ours, theirs = pty.openpty()
     seen = bytearray()

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ static bool send_byte(int socket, unsigned value)
 
 typedef struct {
     int socket;
+    pid_t program;
     sem_t has_started;
 } witness_start;
 
@@ -48,12 +50,24 @@ static void *witness(void *argument)
 {
     witness_start *start = argument;
     int socket = start->socket;
+    pid_t relayer = getppid();
+    int program = (int)syscall(SYS_pidfd_open, start->program, 0);
     sem_post(&start->has_started);
-    struct pollfd watched[] = {{open_signals(), POLLIN, 0}, {socket, POLLIN, 0}};
+    struct pollfd watched[] = {
+        {open_signals(), POLLIN, 0}, {socket, POLLIN, 0}, {program, POLLIN, 0}};
     for (;;) {
         poll(watched, COUNT_OF(watched), -1);
         for (struct signalfd_siginfo info; take_signal(watched[0].fd, &info);) {
-            send_byte(socket, info.ssi_signo);
+            if (info.ssi_signo != SIGCONT || info.ssi_pid != (unsigned)relayer) {
+                send_byte(socket, info.ssi_signo);
+            }
+        }
+        /* The relay stops with the program, and does not learn if that alone is continued. */
+        if (watched[2].revents) {
+            watched[2].fd = -1;
+            if (getppid() == relayer) {
+                kill(relayer, SIGCONT);
+            }
         }
         unsigned char question = 0;
         if (watched[1].revents &&
@@ -63,10 +77,10 @@ static void *witness(void *argument)
     }
 }
 
-void relay_start_witness(int socket)
+void relay_start_witness(int socket, pid_t program)
 {
     pthread_t thread;
-    witness_start start = {.socket = socket};
+    witness_start start = {.socket = socket, .program = program};
     sem_init(&start.has_started, 0, 0);
     if (pthread_create(&thread, NULL, witness, &start) == 0) {
         pthread_detach(thread);
@@ -79,12 +93,20 @@ void relay_start_witness(int socket)
 
 typedef struct {
     pid_t program;
+    pid_t witness_process;
     int signals;
     int witness; /* -1 once it is gone */
     unsigned overdue_answers;
     int stop_request; /* the job-control signal that the program has yet to obey, or 0 */
+    bool is_stopped;  /* the program, as last reported */
     signal_queue queue;
 } relay;
+
+static bool has_news(pid_t child, int change)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, change | WNOHANG | WNOWAIT) == 0 && info.si_pid;
+}
 
 static void take_ours(relay *self)
 {
@@ -93,6 +115,9 @@ static void take_ours(relay *self)
         /* A write of ours to a closed pipe is no news for the program. */
         if (number == SIGCHLD || number >= NSIG || info.ssi_pid == (unsigned)getpid()) {
             continue;
+        }
+        if (number == SIGCONT && has_news(self->witness_process, WSTOPPED)) {
+            kill(self->witness_process, SIGCONT);
         }
         bool is_of_terminal =
             number == SIGINT || number == SIGQUIT || number == SIGWINCH || signal_is_stop(number);
@@ -136,6 +161,9 @@ static void pass_on(relay *self, const queued_signal *entry)
     /* A terminal signals the whole group, which we know even with no witness left. */
     bool reached_program =
         (entry->has_twin || entry->is_from_terminal) && getpgid(self->program) == getpgrp();
+    if (number == SIGCONT && self->is_stopped && !has_news(self->program, WCONTINUED)) {
+        reached_program = false;
+    }
     bool concerns_witness =
         !entry->is_ours && (is_job_control || number == SIGXCPU || number == SIGCHLD);
     if (entry->is_ours && is_job_control) {
@@ -183,11 +211,13 @@ static void stop_like_program(int number)
     sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
-int relay_until_end(pid_t program, int witness_socket, struct rusage *usage)
+int relay_until_end(pid_t program, pid_t witness_process, int witness_socket, struct rusage *usage)
 {
-    relay self = {.program = program, .signals = open_signals(), .witness = witness_socket};
+    relay self = {.program = program,
+                  .witness_process = witness_process,
+                  .signals = open_signals(),
+                  .witness = witness_socket};
     int status = 0;
-    bool is_stopped = false;
     for (;;) {
         pid_t changed = wait4(program, &status, WNOHANG | WUNTRACED | WCONTINUED, usage);
         if (changed < 0 || (changed > 0 && (WIFEXITED(status) || WIFSIGNALED(status)))) {
@@ -196,10 +226,10 @@ int relay_until_end(pid_t program, int witness_socket, struct rusage *usage)
         uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
         uint64_t due_ns = signal_queue_due_ns(&self.queue);
         if (changed > 0) {
-            is_stopped = WIFSTOPPED(status);
+            self.is_stopped = WIFSTOPPED(status);
         } else if (due_ns <= now_ns) {
             pass_on_due(&self, now_ns);
-        } else if (due_ns == UINT64_MAX && is_stopped && self.stop_request) {
+        } else if (due_ns == UINT64_MAX && self.is_stopped && self.stop_request) {
             stop_like_program(self.stop_request);
             self.stop_request = 0;
         } else {

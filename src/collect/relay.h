@@ -9,10 +9,10 @@
 
 /* Runs the witness on a thread of the calling process, in which all signals must be blocked.
  * From the return on that thread holds no lock, so the caller may fork. */
-void relay_start_witness(int socket);
+void relay_start_witness(int socket, pid_t program);
 
-/* Relays until `program`, our child, has ended, and returns its wait status.
+/* Relays until `program` has ended, and returns its wait status. Both processes are our children.
  * All signals must be blocked. */
-int relay_until_end(pid_t program, int witness_socket, struct rusage *usage);
+int relay_until_end(pid_t program, pid_t witness_process, int witness_socket, struct rusage *usage);
 
 #endif

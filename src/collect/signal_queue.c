@@ -20,14 +20,17 @@ static uint64_t end_of_grace(const queued_signal *entry)
     return entry->time_ns + SIGNAL_GRACE_MS * NS_PER_MS;
 }
 
-/* As in the kernel, a request to continue and one to stop each cancel the other. */
-static void cancel_opposites(signal_queue *self, int number)
+/* As in the kernel, a request to continue and one to stop each cancel the other. The witness
+ * is heard later than we are, so it cancels only its own. */
+static void cancel_opposites(signal_queue *self, const queued_signal *arrived)
 {
     size_t kept = 0;
     for (size_t i = 0; i < self->waiting.count; i++) {
-        int other = self->waiting.items[i].number;
-        if (number == SIGCONT ? !signal_is_stop(other) : other != SIGCONT) {
-            self->waiting.items[kept++] = self->waiting.items[i];
+        queued_signal other = self->waiting.items[i];
+        bool is_opposite =
+            arrived->number == SIGCONT ? signal_is_stop(other.number) : other.number == SIGCONT;
+        if (!is_opposite || (other.is_ours && !arrived->is_ours)) {
+            self->waiting.items[kept++] = other;
         }
     }
     self->waiting.count = kept;
@@ -57,8 +60,8 @@ void signal_queue_add(signal_queue *self, queued_signal arrived)
 {
     int number = arrived.number;
     bool is_job_control = number == SIGCONT || signal_is_stop(number);
-    if (is_job_control && arrived.is_ours) {
-        cancel_opposites(self, number);
+    if (is_job_control) {
+        cancel_opposites(self, &arrived);
     }
     self->last_due_ns[arrived.is_ours][number] = end_of_grace(&arrived);
     /* One SIGCONT too many does nothing, while one too few leaves the program stopped. */

@@ -121,7 +121,7 @@ static _Noreturn void be_companion(const supervisor_options *options, const supe
     close(self->witness);
     file_close_all_but((int[]){channel, witness, options->companion_fd}, 3);
     rename_companion();
-    relay_start_witness(witness);
+    relay_start_witness(witness, self->program);
     if (await_sign(channel) && options->work) {
         options->work(options->context, self->program, channel);
     } else {
@@ -251,7 +251,7 @@ program_end supervisor_wait(supervisor *self)
     program_end end;
     memset(&end, 0, sizeof end);
     end.has_started = end.is_known = true;
-    end.status = relay_until_end(self->program, self->witness, &usage);
+    end.status = relay_until_end(self->program, self->companion, self->witness, &usage);
     end.time_ns = clock_now_ns(CLOCK_MONOTONIC);
     end.cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
     tell_companion(self, &end);

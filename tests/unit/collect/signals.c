@@ -114,6 +114,17 @@ static void the_last_request_of_job_control_holds(void **state)
     assert_alone(&test, (int[]){SIGCONT, SIGTSTP, 0});
 }
 
+static void a_cancelled_request_is_no_twin(void **state)
+{
+    (void)state;
+    scene test = {0};
+    arrive(&test, 0, OURS, SIGTSTP);
+    arrive(&test, 1, WITNESS, SIGCONT);
+    arrive(&test, 1, WITNESS, SIGTSTP);
+    arrive(&test, 30, OURS, SIGCONT);
+    assert_alone(&test, (int[]){SIGCONT, 0});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +133,7 @@ int main(void)
         cmocka_unit_test(only_real_time_signals_are_counted),
         cmocka_unit_test(an_old_twin_covers_nothing),
         cmocka_unit_test(the_last_request_of_job_control_holds),
+        cmocka_unit_test(a_cancelled_request_is_no_twin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
