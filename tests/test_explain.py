@@ -47,6 +47,22 @@ def test_a_run_gives_every_sampled_loop_as_the_loop_table_has_it(run):
     assert hot["model"]["bottleneck"] == "divider" and hot["measured"] is None
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O2 -fno-unroll-loops",
+                                      "aarch64-linux-gnu-gcc -O0", "aarch64-linux-gnu-gcc -O2"])
+@pytest.mark.parametrize("index, kind", [("unsigned char", "irregular"), ("short", "irregular"),
+                                         ("int", "constant")])
+def test_an_index_that_wraps_round_walks_no_stream(work, compiler, index, kind):
+    work.write("ring.c", f"""
+        void ring(long n, double *y) {{
+            {index} at = 0;
+            for (long i = 0; i < n; i++, at += 3) y[at] = y[at] / 3 + 1;
+        }}""")
+    work.build(f"{compiler} -g -shared -fPIC ring.c -o ring.so")
+    loops = explained(work, "ring.so", "--function", "ring", "--no-model")["loops"]
+    kinds = {stream["kind"] for loop in loops for stream in loop["streams"]}
+    assert kinds - {"invariant"} == {kind}
+
+
 def test_whole_run_gains_follow_amdahls_law(run):
     hot = explained(run.work, run.path)["loops"][0]
     share = hot["self_pct"] / 100

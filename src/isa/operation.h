@@ -47,7 +47,7 @@ typedef struct {
 
 /* destination = base + index * factor * scale + offset, from the values before the instruction.
  * A REGISTER_NONE counts as 0, but as 1 for `factor`. Widths and overflow are ignored, so an
- * extension is a copy. */
+ * extension is a copy; but one from 8 or 16 bits of a register has no formula, as those do wrap. */
 typedef struct {
     register_id destination;
     register_id base;

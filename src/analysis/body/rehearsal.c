@@ -129,8 +129,11 @@ static void execute(machine *self, uint32_t step, sighting *seen)
     self->registers[work->writeback.destination].bits = moved_base.bits;
     self->registers[REGISTER_NONE] = (value){.maker = NO_INDEX};
     if (work->access.stores) {
-        store(self, address, self->registers[REGISTER_MEMORY]);
-        if (self->registers[REGISTER_MEMORY_SECOND].maker == step) {
+        value stored = self->registers[REGISTER_MEMORY];
+        /* So narrow a counter wraps round. */
+        stored.bits = work->access.bytes <= 2 ? scramble(self->seed, stored.bits) : stored.bits;
+        store(self, address, stored);
+        if (work->access.bytes > 1 && self->registers[REGISTER_MEMORY_SECOND].maker == step) {
             store(self, address + work->access.bytes / 2U, self->registers[REGISTER_MEMORY_SECOND]);
         }
     }

@@ -36,7 +36,7 @@ static formula addition(register_id destination, register_id base, const argumen
                         bool subtracts)
 {
     uint64_t scale = aarch64_modifier_scale(term + 1);
-    if (scale == 0) {
+    if (scale == 0 || spelling_is(term[1].word, "uxtb uxth sxtb sxth")) {
         return no_formula();
     }
     scale = subtracts ? -scale : scale;
@@ -92,7 +92,7 @@ static formula bit_work(const statement *line)
     if (items[2].kind != ARGUMENT_NUMBER) {
         return no_formula();
     }
-    if (statement_is(line, "lsl sbfiz ubfiz")) {
+    if (statement_is(line, "lsl") || (statement_is(line, "sbfiz ubfiz") && items[3].value > 16)) {
         return scaled(destination, REGISTER_NONE, items[1].id, power_of_two(items[2].value));
     }
     if (statement_is(line, "orr") &&
@@ -120,7 +120,7 @@ static formula general_formula(const statement *line, elf_address reference)
     if (statement_is(line, "mul madd msub mneg *mull *maddl *msubl *mnegl")) {
         return product(line);
     }
-    if (statement_is(line, "sxt* uxt*")) {
+    if (statement_is(line, "sxtw uxtw")) {
         return formula_copy(destination, items[1].id);
     }
     if (statement_is(line, "adr adrp")) {

@@ -211,7 +211,10 @@ static formula find_formula(const x86_64_parts *parts, const operation *result)
         if (result->reads.count) {
             bool is_sign = parts->raw.mnemonic == ZYDIS_MNEMONIC_CDQ ||
                            parts->raw.mnemonic == ZYDIS_MNEMONIC_CQO;
-            return formula_copy(is_sign ? REGISTER_NONE : result->writes.items[0],
+            bool wraps = !result->access.loads && !result->access.stores && !result->is_vector &&
+                         (last ? last->size : 0) <= 16 &&
+                         parts->raw.mnemonic != ZYDIS_MNEMONIC_CDQE;
+            return formula_copy(is_sign || wraps ? REGISTER_NONE : result->writes.items[0],
                                 result->reads.items[0]);
         }
         if (last && last->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {

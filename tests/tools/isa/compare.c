@@ -52,8 +52,16 @@ static const char *compare_access(const operation *work, const effect *change, b
                                                                                        : NULL;
 }
 
-static const char *compare_effect(const operation *work, const effect *change, bool is_sve)
+/* sbfm or ubfm of 16 bits or fewer, which has no formula. */
+static bool takes_narrow_field(const uint8_t *code)
 {
+    unsigned top = code[1] >> 2;
+    return (code[3] & 0x3f) == 0x13 && code[2] < 0x80 && top < 16 && top < (code[2] & 0x3fU);
+}
+
+static const char *compare_effect(const operation *work, const effect *change, const uint8_t *code)
+{
+    bool is_sve = (code[3] & 0x1e) == 4;
     uint32_t stack = change->stack_change ? register_bit(REGISTER_STACK) : 0;
     if (work->kind != OPERATION_CALL && written_by(work) != (change->written | stack)) {
         return "written";
@@ -69,8 +77,9 @@ static const char *compare_effect(const operation *work, const effect *change, b
         return "stack";
     }
     if (change->kind == EFFECT_ASSIGN && !change->source.is_memory &&
-        (work->formula_count == 0 ||
-         formula_value(work->formulas[0]) != form_value(change->source.form))) {
+        (work->formula_count == 0
+             ? !takes_narrow_field(code) && change->source_size > 2
+             : formula_value(work->formulas[0]) != form_value(change->source.form))) {
         return "formula";
     }
     return compare_access(work, change, is_sve);
@@ -92,7 +101,7 @@ static const char *compare(const operation_source *source)
         return "width";
     }
     effect change = aarch64_effect(source->code, source->size, source->address);
-    const char *difference = compare_effect(&work, &change, (source->code[3] & 0x1e) == 4);
+    const char *difference = compare_effect(&work, &change, source->code);
     return difference ? difference : "agrees";
 }
 
