@@ -82,6 +82,24 @@ def test_a_count_is_right_or_absent_with_a_reason(built, compiler, case):
         assert loop["measured_obstacle"] and loop["measured_note"]
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("case", ["whole", "thrown", "at_random", "in_callee", "jumped",
+                                  "triangle"])
+def test_a_bound_counts_only_if_it_is_reached(work, compiler, case):
+    work.build(f"{compiler} -O1 -g rate_exits.cpp -o exits", "rate_exits.cpp")
+    experiment = work.record("./exits", case)
+    iterations, entries = map(int, experiment.result.stdout.split())
+    loop = max(explained(experiment), key=lambda loop: loop["self_s"])
+    if case == "whole":
+        assert loop["trip_count"] == iterations / entries
+    if loop["trip_count"]:
+        assert loop["trip_count"] == pytest.approx(iterations / entries, rel=0.25)
+    if loop["measured"]:
+        assert_iterations(loop, iterations)
+    else:
+        assert loop["measured_obstacle"] and loop["measured_note"]
+
+
 @pytest.mark.parametrize("compiler, kernel", [
     ("gcc", "triad"), ("gcc", "stencil2"), ("gcc", "triangle"), ("gcc", "short_rows"),
     ("clang", "backwards"), ("clang", "product_ikj"), ("clang", "forces"),

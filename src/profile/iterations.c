@@ -41,18 +41,23 @@ static double unscaled(uint64_t value)
 
 /* Samples fall on an entry in proportion to its iterations, so the harmonic mean over samples is
  * the plain mean over entries. */
-static void trips_by_bounds(const nest_node *node, loop_count *count)
+static void trips_by_bounds(const nest_node *nodes, const nest_node *node, loop_count *count)
 {
     const nest_loop *seen = node->seen;
     double mean = unscaled(seen->trip_harmonic_mean);
-    if (seen->trip_middle && !node->holds_varying) {
+    double shortfall = unscaled(seen->trip_shortfall);
+    /* Where the parent's middle lies follows from its bound. */
+    double of_middle =
+        shortfall +
+        (node->parent == NO_INDEX ? 0 : unscaled(nodes[node->parent].seen->trip_shortfall));
+    if (seen->trip_middle && !node->holds_varying && of_middle <= MOST_ERROR) {
         count->trips = (float)unscaled(seen->trip_middle);
-        count->trip_error = 0.5F / count->trips;
+        count->trip_error = 0.5F / count->trips + (float)of_middle;
         return;
     }
     double variation = fabs(unscaled(seen->trip_mean) / mean - 1);
     double margin = 1.96 * unscaled(seen->trip_inverse_spread) / sqrt((double)seen->trips) +
-                    variation * ENTRY_COST / (mean + ENTRY_COST);
+                    variation * ENTRY_COST / (mean + ENTRY_COST) + shortfall;
     if (margin <= MOST_ERROR && !(node->varies && node->holds_varying)) {
         count->trips = (float)mean;
         count->trip_error = (float)margin;
@@ -88,7 +93,7 @@ static void find_trips(nest_node *nodes, loop_count *counts, size_t count)
         if (has_trips(seen)) {
             node->varies = (double)seen->trip_mean >
                            (1 + NOTABLE_VARIATION) * (double)seen->trip_harmonic_mean;
-            trips_by_bounds(node, &counts[i]);
+            trips_by_bounds(nodes, node, &counts[i]);
         } else if (seen->places >= LEAST_PLACES && seen->place_most) {
             trips_by_places(seen, &counts[i]);
         }

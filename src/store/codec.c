@@ -262,13 +262,13 @@ static void part_fields(codec *way, part_record *part)
 /* Each loop has the same number of fields, which a later release may raise. */
 static void nests_fields(codec *way, nests_record *nests)
 {
-    enum { KNOWN = sizeof(nest_loop) / sizeof(uint64_t) };
+    enum { LEAST = 35, KNOWN = sizeof(nest_loop) / sizeof(uint64_t) };
     uint64_t width = KNOWN;
     uint64_t count = nests->count;
     number(way, &nests->thread);
     number(way, &width);
     number(way, &count);
-    way->in.failed |= width < KNOWN || count > NEST_LIMIT;
+    way->in.failed |= width < LEAST || count > NEST_LIMIT;
     way->storage->loops.count = 0;
     for (uint64_t i = 0; i < count && !way->in.failed; i++) {
         nest_loop loop = way->out ? nests->loops[i] : (nest_loop){0};

@@ -292,6 +292,7 @@ typedef struct {
     uint64_t parent_span;
     uint64_t parent_stride;
     uint64_t span;
+    uint64_t trip_shortfall; /* the share by which a bound may be too high, as entries break off */
 } nest_loop;
 
 /* Parents come first. It replaces any earlier such record of the thread. */

@@ -131,6 +131,7 @@ static void pass_frame(descent *way, const site_plan *plan, const loop_gauge *ga
         seen->header = gauges[i].header;
         seen->instructions = gauges[i].instructions;
         seen->tests_first = gauges[i].tests_first;
+        seen->may_break_off = gauges[i].may_break_off;
         argument_depths length = find_depths(
             way, (argument_facts){gauges[i].length_depth, .arguments = gauges[i].length_arguments});
         seen->length_reach = length.varying ? (uint8_t)(way->count - length.varying + 1) : 0;

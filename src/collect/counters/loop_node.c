@@ -7,6 +7,10 @@
 static const double LEAST_LINEARITY = 0.97;
 static const double MOST_DOUBT = 0.3;
 static const double LEAST_RUN_SHARE = 0.9;
+/* Once in 400 times, so many samples' worth of a loop's end get none. */
+static const double UNSEEN_END = 6;
+/* In a shorter loop, samples gather on the iterations that follow a mispredicted branch. */
+static const double EVENLY_SAMPLED_TRIPS = 64;
 
 static void extend(mark_range *range, int64_t mark)
 {
@@ -23,6 +27,18 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
         b = rest;
     }
     return a;
+}
+
+static void add_progress(progress_sums *sums, const loop_reading *reading)
+{
+    double trips = (double)reading->trips;
+    double reached = loop_reading_has(reading, MARK_DONE)
+                         ? (double)reading->marks[MARK_DONE] + 1
+                         : trips + (double)reading->marks[MARK_LEFT];
+    if (loop_reading_has(reading, MARK_DONE) || loop_reading_has(reading, MARK_LEFT)) {
+        double share = fmin(fmax(reached, 1) / trips, 1);
+        *sums = (progress_sums){sums->count + 1, sums->sum + share, fmax(sums->most, share)};
+    }
 }
 
 void loop_node_add_marks(loop_node *node, const loop_reading *reading, const loop_reading *around)
@@ -48,6 +64,7 @@ void loop_node_add_marks(loop_node *node, const loop_reading *reading, const loo
         node->trip_sum += trips;
         node->trip_inverses += 1 / trips;
         node->trip_inverse_squares += 1 / (trips * trips);
+        add_progress(&node->progress, reading);
     }
     if (reading->trips > 0 && loop_reading_has(around, MARK_DONE)) {
         double done = (double)around->marks[MARK_DONE];
@@ -146,6 +163,22 @@ static bool has_even_entries(const loop_node *node, const loop_node *nodes)
     return reach == 0;
 }
 
+/* By what share the bound may exceed the trip count. Entries that all break off early leave the end
+ * without samples. If they do so at random, the mean sample lies at a third, not a half; but that
+ * also happens where loops inside get shorter. */
+static double find_shortfall(const loop_node *node)
+{
+    const progress_sums *sums = &node->progress;
+    if (!node->may_break_off || sums->count == 0) {
+        return 0;
+    }
+    double unreached = 1 / sums->most - 1 - UNSEEN_END / sums->count;
+    double lag = 0.5 - sums->sum / sums->count - 3 / sqrt(12 * sums->count);
+    bool is_even =
+        !node->holds_loops && node->trip_sum >= EVENLY_SAMPLED_TRIPS * (double)node->sums.trips;
+    return fmax(unreached, is_even ? 6 * lag : 0);
+}
+
 nest_loop loop_node_describe(const loop_node *node, const loop_node *nodes)
 {
     const loop_node *parent = node->parent == NO_INDEX ? NULL : &nodes[node->parent];
@@ -160,6 +193,7 @@ nest_loop loop_node_describe(const loop_node *node, const loop_node *nodes)
         loop.trip_harmonic_mean = scaled((double)loop.trips / node->trip_inverses);
         loop.trip_inverse_spread =
             spread_of(node->trip_inverses, node->trip_inverse_squares, loop.trips);
+        loop.trip_shortfall = scaled(find_shortfall(node));
     }
     mark_kind kind = usual_kind(node->own, MARK_COUNT);
     mark_range own = node->own[kind];

@@ -32,11 +32,20 @@ typedef struct {
     double yy;
 } line_sums;
 
+/* Of the share of its bound that an entry had reached, with the sampled iteration. */
+typedef struct {
+    double count;
+    double sum;
+    double most;
+} progress_sums;
+
 typedef struct {
     uint32_t parent;
     uint64_t key;
     nest_loop sums; /* the fields that are plain counts */
     bool tests_first;
+    bool may_break_off;
+    bool holds_loops; /* as far as samples showed, here or in a callee */
     uint8_t length_reach;
     uint64_t witnessed; /* samples in which the parent's counter was read */
     /* The last reading. */
@@ -50,6 +59,7 @@ typedef struct {
     double trip_inverses;
     double trip_inverse_squares;
     line_sums slope;
+    progress_sums progress;
     mark_range own[MARK_KIND_COUNT];
     double mark_sums[MARK_COUNT];
     mark_range of_parent[MARK_KIND_COUNT];

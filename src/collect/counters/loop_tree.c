@@ -111,7 +111,11 @@ static uint32_t node_of(loop_tree *tree, uint32_t parent, const loop_sighting *s
                           .unsafe_distance = seen->unsafe_distance,
                           .is_provisional = seen->is_provisional};
         ARRAY_PUSH(&tree->nodes, (loop_node){parent, key, sums, .tests_first = seen->tests_first,
+                                             .may_break_off = seen->may_break_off,
                                              .length_reach = seen->length_reach});
+        if (parent != NO_INDEX) {
+            tree->nodes.items[parent].holds_loops = true;
+        }
     }
     return index;
 }

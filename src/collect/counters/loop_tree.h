@@ -15,6 +15,7 @@ typedef struct {
     elf_address header;
     uint32_t instructions;
     bool tests_first;
+    bool may_break_off;
     /* The nearest loop that its trip count may vary with: 1 is itself, 2 its parent, and 0 none. */
     uint8_t length_reach;
     loop_reading reading;

@@ -90,6 +90,16 @@ static bool precedes_work(const function_flow *flow, const dominators *tree, uin
     return balance > 0;
 }
 
+static bool has_call(const cfg *graph, uint32_t block)
+{
+    cfg_block span = graph->blocks.items[block];
+    bool found = false;
+    for (uint32_t i = span.first; i < span.first + span.count; i++) {
+        found |= instruction_is_call(&graph->code.items[i]);
+    }
+    return found;
+}
+
 /* RELATION_OTHER unless `to` is reached from a branch. */
 static branch_relation relation_for_staying(const function_values *values, uint32_t from,
                                             uint32_t to)
@@ -118,9 +128,14 @@ loop_counters loop_counters_find(const function_values *values, const value_orig
         uint32_t from = blocks.items[i];
         const value_block *block = &values->blocks[from];
         node_span next = digraph_successors(&flow->graph.edges, from);
+        found.may_break_off |= has_call(&flow->graph, from);
         for (uint32_t j = 0; block->state && j < next.count; j++) {
             uint32_t to = next.items[j];
-            if (loop_forest_holds(&flow->forest, loop, to) || (may_skip && !returns[to])) {
+            if (loop_forest_holds(&flow->forest, loop, to)) {
+                continue;
+            }
+            if (may_skip && !returns[to]) {
+                found.may_break_off = true;
                 continue;
             }
             branch_relation stays = relation_for_staying(values, from, to);

@@ -20,6 +20,8 @@ typedef struct {
     linear test_step;
     linear first_test;   /* in the first iteration */
     bool tests_first;    /* its last pass leaves before most of the work, so it is no iteration */
+    bool may_break_off;  /* by a way that does not return, here or in a callee: throw, longjmp, exit
+                          */
     value_origin origin; /* of what its ways out test */
 } loop_counters;
 

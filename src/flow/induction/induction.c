@@ -128,7 +128,8 @@ static const loop_facts *facts_of(function_induction *found, uint32_t loop)
                                     .instructions = count_certain_instructions(found, loop),
                                     .guard = guards_of_loop(&inputs, loop, facts->counted.origin),
                                     .goes_on = facts->counted.goes_on,
-                                    .tests_first = facts->counted.tests_first};
+                                    .tests_first = facts->counted.tests_first,
+                                    .may_break_off = facts->counted.may_break_off};
         judge_length(found, loop, facts);
     }
     return facts;

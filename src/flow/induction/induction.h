@@ -18,6 +18,7 @@ typedef struct {
     guard_facts guard;
     branch_relation goes_on;
     bool tests_first;
+    bool may_break_off;
     /* What its trip count may vary with: the loop at a depth, which is its own if it ends by data,
      * and these arguments. */
     uint8_t length_depth;
