@@ -84,11 +84,13 @@ def part(kind, cpus, remark=""):
 
 
 def nest(header, samples, module_number=0, parent=0, instructions=4, entry=0, unsafe=0,
-         own=(0, 0, 0), rises=0, falls=0, outer=(0, 0, 0, 0), trips=0, stride=1):
+         own=(0, 0, 0), rises=0, falls=0, outer=(0, 0, 0, 0), trips=0, stride=1,
+         trip_spread=0):
     """One loop for nests(). `own` has runs, steps and advance; `outer` has its distance first."""
     return (parent, module_number, header, instructions, entry, unsafe, bool(parent), 0, samples,
             0, *own, 0, rises, falls, *outer, 0, 0, 0, 0,
-            samples if trips else 0, trips * 1000, trips * 1000, 0, 0, 0, 0, 0,
+            samples if trips else 0, round(trips * 1000 * (1 + trip_spread ** 2 / 2)), trips * 1000,
+            round(trip_spread * 1000), 0, 0, 0, 0,
             outer[3], stride, trips or own[2])
 
 

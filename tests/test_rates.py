@@ -253,5 +253,13 @@ def test_known_sums_give_a_known_obstacle(replace_nests, outer, inner, obstacle)
     assert (loop["measured"], loop["measured_obstacle"]) == (None, obstacle)
 
 
+@pytest.mark.parametrize("trip_spread, is_known", [(0, True), (0.75, False)])
+def test_unseen_ends_are_not_guessed_where_trip_counts_drift(replace_nests, trip_spread, is_known):
+    """A quarter of the outer loop's iterations lie before or after the samples of their entry."""
+    experiment = replace_nests({"own": (250, 750, 75000), "rises": 750, "falls": 1}, trips=5000,
+                               outer=(1, 250, 750, 75000), trip_spread=trip_spread)
+    assert (only(explained(experiment), function="target")["measured"] is not None) == is_known
+
+
 def test_a_nest_with_no_such_parent_is_damage(replace_nests):
     assert "damaged-stream" in replace_nests(STEADY, parent=2, **FOLLOWED).warnings()

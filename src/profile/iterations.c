@@ -119,10 +119,23 @@ static void judge_runs(nest_node *nodes, nest_node *node, bool allows_suspects)
     node->is_trusted = rises && periods >= SURE_PERIODS && (allows_suspects || !node->is_suspect);
 }
 
+/* The counter's pace varies as the trip counts inside it do. Its own steps show too little of that,
+ * since an entry with short loops may be over before its second sample. */
+static double pace_spread(const nest_node *nodes, const nest_node *node, const nest_node *counter)
+{
+    double spread = fmax(unscaled(counter->seen->advance_spread), 0.1);
+    for (; node != counter; node = &nodes[node->parent]) {
+        if (node->varies && !node->seen->trip_middle) {
+            spread = fmax(spread, unscaled(node->seen->trip_inverse_spread));
+        }
+    }
+    return spread;
+}
+
 /* The iterations of the window's own loop. A run also covers the ends before its first reading and
  * after its last. */
-static bool count_window(const nest_node *node, const nest_node *counter, const nest_window *window,
-                         loop_count *count)
+static bool count_window(const nest_node *nodes, const nest_node *node, const nest_node *counter,
+                         const nest_window *window, loop_count *count)
 {
     if (!counter->is_trusted || window->steps < LEAST_PERIODS || !window->advance) {
         return false;
@@ -131,7 +144,7 @@ static bool count_window(const nest_node *node, const nest_node *counter, const 
     double runs = (double)window->runs;
     double iterations = (double)window->advance + runs * fmax(pace, 1);
     double elsewhere = fmax(1 - (double)node->seen->samples / (double)counter->seen->samples, 0);
-    double spread = fmax(unscaled(counter->seen->advance_spread), 0.1) + elsewhere;
+    double spread = pace_spread(nodes, node, counter) + elsewhere;
     count->samples = (float)((double)window->steps + runs);
     count->iterations = (float)iterations;
     count->error = (float)(runs * (pace < 1 ? 1 : pace * spread) / iterations);
@@ -211,7 +224,7 @@ static void try_window(const nest_node *nodes, loop_count *counts, size_t index,
     loop_count factor = {.outcome = best->outcome, .iterations = 1};
     const nest_node *counter = climb(nodes, counts, index, window->distance, &factor);
     loop_count tried = *best;
-    if (!counter || !count_window(&nodes[index], counter, window, &tried)) {
+    if (!counter || !count_window(nodes, &nodes[index], counter, window, &tried)) {
         best->outcome = loop_count_is_known(best) ? best->outcome : factor.outcome;
         return;
     }
