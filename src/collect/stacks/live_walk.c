@@ -39,8 +39,17 @@ static bool is_stray_callback(live_walk *walk, const live_frame *callee, code_pl
                  : node_at(walk, callee->node)->doubted_reads++ < DOUBTED_READS;
 }
 
+/* Once a function's callee is gone, it may be gone too, and any call through a pointer may have put
+ * a return address in its place, as in the barrier that follows an OpenMP region. */
+static bool is_new_caller(const live_walk *walk, const live_frame *callee, code_place site)
+{
+    const caller_route *route = caller_graph_last_route(walk->graph, callee->node);
+    return route && !code_place_equal(node_at(walk, route->caller)->function,
+                                      code_map_function(&walk->owner.code, site));
+}
+
 /* Returns whether the frames reach the end of the stack, or a node that has done so. */
-static bool append_callers(live_walk *walk)
+static bool append_callers(live_walk *walk, bool has_lost_callee)
 {
     const code_map *code = &walk->owner.code;
     for (;;) {
@@ -61,9 +70,11 @@ static bool append_callers(live_walk *walk)
         call_path path =
             call_paths_find(walk->paths, code, &walk->memory, &caller, callee->identity.function);
         code_place site = code_map_find(code, unwind_frame_site(&caller));
+        bool may_be_gone = has_lost_callee && walk->frames.count == 1;
         /* Where the stack is executable, any pointer into it would pass for generated code. */
         if (path == CALL_PATH_NONE || !code_map_calls(code, site) ||
-            (path == CALL_PATH_POSSIBLE && is_stray_callback(walk, callee, site)) ||
+            (path == CALL_PATH_POSSIBLE && (is_stray_callback(walk, callee, site) ||
+                                            (may_be_gone && is_new_caller(walk, callee, site)))) ||
             !append(walk, &caller, path)) {
             return false;
         }
@@ -124,13 +135,14 @@ static uint32_t add_misses(live_walk *walk)
 void live_walk_from(live_walk *walk, uint32_t node)
 {
     /* The callers of a function that has returned may still be there, and samples need them. */
-    while (node != NO_INDEX && !is_read(walk, node)) {
+    for (bool has_lost_callee = false; node != NO_INDEX && !is_read(walk, node);
+         has_lost_callee = true) {
         walk->frames.count = 0;
         if (!append(walk, &node_at(walk, node)->frame, CALL_PATH_NONE) ||
             walk->frames.items[0].node != node) {
             return; /* its code has been unmapped */
         }
-        if (append_callers(walk)) {
+        if (append_callers(walk, has_lost_callee)) {
             add_sightings(walk);
             return;
         }
