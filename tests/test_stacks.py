@@ -5,10 +5,12 @@ from collections import Counter
 
 import pytest
 
-from harness import assert_time, both_engines, only, own_times
+from harness import assert_time, both_engines, is_sanitized, only, own_times
 from mpi import BOTH
 
 DEFAULT_HZ = 250
+# With every core busy, a sanitized recorder falls behind at higher rates.
+BUSY_HZ = 500 if is_sanitized() else 2000
 FRAME_POINTER = "-fno-omit-frame-pointer"
 POINTER = "-DTHROUGH_POINTER"
 CUT = "[truncated]"
@@ -161,6 +163,12 @@ def test_a_return_address_left_by_a_call_to_another_function(build, record):
     stacks.assert_callers("stale_second", "other_large", "leaf_of_second")
 
 
+def test_a_call_from_the_slot_of_a_function_that_has_returned(build, record):
+    stacks = record(build("large_frames.c"), "barrier", 0.6)
+    stacks.assert_callers("main", "run_region", "region", "large")
+    stacks.assert_complete(80)  # a second caller would cut two thirds
+
+
 def test_more_depths_than_the_recorder_remembers(build, record):
     stacks = record(build("large_frames.c"), "restless", 1.5, rate=10000)
     assert_first_and_second(stacks)
@@ -208,7 +216,7 @@ def test_odd_calls(build, record, either_engine, size):
 
 
 @both_engines
-@pytest.mark.parametrize("compiler, rate", [("gcc", DEFAULT_HZ), ("clang", 2000)])
+@pytest.mark.parametrize("compiler, rate", [("gcc", DEFAULT_HZ), ("clang", BUSY_HZ)])
 def test_openmp_runtimes(build, record, compiler, rate):
     program = build("hybrid.c", compiler=f"{compiler} -O2 -fopenmp")
     stacks = record(program, 1, rate=rate, env={"OMP_NUM_THREADS": "2"})

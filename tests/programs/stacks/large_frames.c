@@ -110,6 +110,35 @@ APART void stale_second(long steps)
     KEEP(0);
 }
 
+APART void region(void)
+{
+    large(leaf_of_first, 2L * LONG);
+    KEEP(0);
+}
+
+APART void barrier(void)
+{
+    char array[256] = {0};
+    KEEP(array);
+    leaf_of_second(LONG);
+    KEEP(array);
+}
+
+/* As in an OpenMP runtime, two functions call through pointers from one depth. */
+APART void run_region(void)
+{
+    void (*volatile pointer)(void) = region;
+    pointer();
+    KEEP(0);
+}
+
+APART void run_barrier(void)
+{
+    void (*volatile pointer)(void) = barrier;
+    pointer();
+    KEEP(0);
+}
+
 APART void recurse(int depth, double seconds)
 {
     char array[1024];
@@ -170,6 +199,8 @@ int main(int count, char **words)
         REPEAT_FOR("both", seconds, two_sites());
     } else if (strcmp(scene, "restless") == 0) {
         REPEAT_FOR("both", seconds, restless());
+    } else if (strcmp(scene, "barrier") == 0) {
+        REPEAT_FOR("both", seconds, run_region(); run_barrier());
     } else if (strcmp(scene, "stale") == 0) {
         REPEAT_FOR("both", seconds, stale_first(LONG / 20); stale_second(LONG));
     } else {
