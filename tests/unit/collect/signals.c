@@ -37,9 +37,11 @@ static void assert_alone(scene *self, const int *expected)
 {
     advance(self, 1000000);
     assert_int_equal(signal_queue_due_ns(&self->queue), UINT64_MAX);
-    for (size_t i = 0; i <= self->alone_count; i++) {
-        assert_int_equal(self->alone[i], expected[i]);
+    size_t count = 0;
+    for (; expected[count]; count++) {
+        assert_int_equal(self->alone[count], expected[count]);
     }
+    assert_int_equal(self->alone_count, count);
     signal_queue_free(&self->queue);
 }
 
