@@ -3,6 +3,7 @@ noise cannot move, or its own CPU clock."""
 import csv
 import io
 import json
+import platform
 
 import pytest
 
@@ -98,6 +99,20 @@ def test_a_bound_counts_only_if_it_is_reached(work, compiler, case):
         assert_iterations(loop, iterations)
     else:
         assert loop["measured_obstacle"] and loop["measured_note"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the nests are x86-64 assembly")
+@pytest.mark.parametrize("case", ["kept", "changed"])
+def test_integers_are_followed_through_vector_registers(work, case):
+    work.build("gcc -O2 -g rate_parked.c -o parked", "rate_parked.c")
+    experiment = work.record("./parked", case, rate=1000)
+    iterations, entries = map(int, experiment.result.stdout.split())
+    loop = only(explained(experiment), function=case, level="innermost")
+    if case == "kept":
+        assert loop["trip_count"] == iterations / entries
+        assert_iterations(loop, iterations)
+    else:
+        assert (loop["measured"], loop["measured_obstacle"]) == (None, "conditional")
 
 
 @pytest.mark.parametrize("compiler, kernel", [

@@ -69,6 +69,21 @@ typedef struct {
     branch_relation relation;
 } effect_inputs;
 
+enum { VECTOR_NONE = 32 };
+
+/* x86-64: what happens to the lowest words of vector registers, in which gcc parks integers. */
+typedef struct {
+    uint32_t written; /* a bit for each vector register changed */
+    /* A plain copy has one or both. Its other end is the general register or the memory. */
+    uint8_t from;
+    uint8_t to;
+} effect_vectors;
+
+static inline uint32_t vector_bit(uint8_t number)
+{
+    return number < VECTOR_NONE ? 1U << number : 0;
+}
+
 typedef struct {
     effect_kind kind;
     operand destination;
@@ -94,6 +109,7 @@ typedef struct {
     operand compared;
     branch_condition condition;
     effect_inputs inputs;
+    effect_vectors vectors;
 } effect;
 
 /* Decodes the instruction at the start of `code`, which lies at `address`.
@@ -160,7 +176,8 @@ static inline effect effect_none(void)
         .stack_decrease = REGISTER_NONE,
         .tested = none,
         .compared = none,
-        .inputs = {.accessed = none, .moved = REGISTER_NONE, .relation = RELATION_OTHER}};
+        .inputs = {.accessed = none, .moved = REGISTER_NONE, .relation = RELATION_OTHER},
+        .vectors = {.from = VECTOR_NONE, .to = VECTOR_NONE}};
 }
 
 #endif

@@ -72,7 +72,7 @@ static uint32_t slot_at(function_values *values, const linear *address, uint8_t 
             return VALUE_FIRST_SLOT + i;
         }
     }
-    if (VALUE_FIRST_SLOT + values->slots.count == values->place_count) {
+    if (VALUE_FIRST_SLOT + values->slots.count == values->first_vector) {
         return NO_INDEX;
     }
     ARRAY_PUSH(&values->slots, (value_slot){address->atoms[0], address->constant, size, false});
@@ -173,9 +173,37 @@ static linear difference_of(const stepping *step)
                            read_operand(step, &step->work->compared, 0));
 }
 
+static uint32_t vector_place(const function_values *values, unsigned number)
+{
+    return values->first_vector +
+           (uint32_t)__builtin_popcount(values->parking & ((1U << number) - 1));
+}
+
+/* Whether it copies a word to or from a vector register that has a place. */
+static bool moves_parked(const stepping *step)
+{
+    const effect_vectors *copy = &step->work->vectors;
+    return step->values->parking & vector_bit(copy->to == VECTOR_NONE ? copy->from : copy->to);
+}
+
+static linear parked_word(const stepping *step)
+{
+    const effect *work = step->work;
+    if (work->vectors.from != VECTOR_NONE) {
+        return held(step, vector_place(step->values, work->vectors.from));
+    }
+    if (work->inputs.loads) {
+        return work->inputs.access_size ? read_operand(step, &work->inputs.accessed, 0) : LOST;
+    }
+    return held(step, (uint32_t)__builtin_ctz(work->inputs.read));
+}
+
 static linear result_of(const stepping *step)
 {
     const effect *work = step->work;
+    if (moves_parked(step)) {
+        return parked_word(step);
+    }
     if (work->inputs.width < 4 || work->source_size < 4) {
         return LOST;
     }
@@ -201,7 +229,8 @@ static void store(const stepping *step, linear address, uint8_t size, linear for
     if (!is_stack_address(values, &address)) {
         return;
     }
-    uint32_t exact = step->work->inputs.reads_vector ? NO_INDEX : slot_at(values, &address, size);
+    bool is_word = !step->work->inputs.reads_vector || !form.is_lost;
+    uint32_t exact = is_word ? slot_at(values, &address, size) : NO_INDEX;
     for (uint32_t i = 0; i < values->slots.count; i++) {
         value_slot slot = values->slots.items[i];
         uint32_t place = VALUE_FIRST_SLOT + i;
@@ -249,6 +278,14 @@ static void step_call(const stepping *step)
     }
 }
 
+static void set_vectors(const stepping *step, uint32_t written, linear result)
+{
+    for (uint32_t left = written & step->values->parking; left; left &= left - 1) {
+        uint32_t place = vector_place(step->values, (unsigned)__builtin_ctz(left));
+        step->state[place] = moves_parked(step) ? value_for(step, place, result) : VALUE_JUNK;
+    }
+}
+
 static void step_branch(const stepping *step)
 {
     const effect *work = step->work;
@@ -265,7 +302,7 @@ static void set_registers(const stepping *step, linear result, linear second)
     const effect *work = step->work;
     const effect_inputs *inputs = &work->inputs;
     uint32_t target = work->kind == EFFECT_OTHER || work->destination.is_memory
-                          ? (inputs->subtracts ? work->written : 0)
+                          ? (inputs->subtracts || moves_parked(step) ? work->written : 0)
                           : register_bit(work->destination.form.base);
     for (uint32_t left = work->written; left; left &= left - 1) {
         register_id id = (register_id)__builtin_ctz(left);
@@ -291,6 +328,7 @@ void value_step(function_values *values, uint32_t index, const effect *work, uin
     gather_inputs(&step);
     if (instruction_is_call(item)) {
         step_call(&step);
+        set_vectors(&step, UINT32_MAX, LOST);
         return;
     }
     if (item->control == CONTROL_BRANCH || item->control == CONTROL_JUMP_INDIRECT) {
@@ -314,5 +352,6 @@ void value_step(function_values *values, uint32_t index, const effect *work, uin
             store(&step, address, work->source_size, second);
         }
     }
+    set_vectors(&step, work->vectors.written, result);
     set_registers(&step, result, second);
 }

@@ -56,8 +56,26 @@ static void order_blocks(search *self)
     free(next_edge);
 }
 
-static uint32_t count_places(const search *self)
+/* The vector registers from which a word may be copied back, if any is copied there. */
+static uint32_t find_parking(const search *self)
 {
+    uint32_t found = 0;
+    bool parks = false;
+    for (uint32_t before = UINT32_MAX; before != found;) {
+        before = found;
+        for (uint32_t i = 0; i < self->graph->code.count; i++) {
+            const effect *work = &self->effects[i];
+            bool is_wanted = work->vectors.to == VECTOR_NONE || found & work->vectors.written;
+            found |= is_wanted ? vector_bit(work->vectors.from) : 0;
+            parks |= work->vectors.to != VECTOR_NONE && work->vectors.from == VECTOR_NONE;
+        }
+    }
+    return parks ? found : 0;
+}
+
+static void count_places(const search *self)
+{
+    function_values *values = self->values;
     index_map offsets = {0};
     for (uint32_t i = 0; i < self->graph->code.count; i++) {
         const effect_inputs *inputs = &self->effects[i].inputs;
@@ -67,7 +85,11 @@ static uint32_t count_places(const search *self)
     }
     size_t count = VALUE_FIRST_SLOT + offsets.count + offsets.count / 2 + SPARE_SLOTS;
     index_map_free(&offsets);
-    return count < VALUE_PLACE_LIMIT ? (uint32_t)count : VALUE_PLACE_LIMIT;
+    values->parking = find_parking(self);
+    uint32_t vectors = (uint32_t)__builtin_popcount(values->parking);
+    uint32_t room = VALUE_PLACE_LIMIT - vectors;
+    values->first_vector = count < room ? (uint32_t)count : room;
+    values->place_count = values->first_vector + vectors;
 }
 
 static size_t state_size(const function_values *values)
@@ -90,7 +112,10 @@ static void come_round(search *self, uint32_t block, const uint32_t *state)
         bool agrees = !self->has_come_round[block] || head->again[place] == state[place];
         head->again[place] = agrees ? state[place] : NO_INDEX;
         if (changes[place]) {
-            value_feed_atom(values, value_of_atom(values, ATOM_CYCLE, block, place), state[place]);
+            uint32_t cycle = value_of_atom(values, ATOM_CYCLE, block, place);
+            value_feed_atom(values, cycle, state[place]);
+            values->atoms.items[function_values_form(values, cycle).atoms[0]].is_from_vector |=
+                place >= values->first_vector && state[place] == VALUE_JUNK;
         } else if (head->state[place] != state[place] && head->state[place] != VALUE_JUNK) {
             changes[place] = values->is_stale = true;
         }
@@ -200,8 +225,8 @@ static void run_pass(search *self)
     function_values_address(values, 0);
     memset(self->is_entered, 0, self->graph->blocks.count);
     memset(self->has_come_round, 0, self->graph->blocks.count);
-    uint32_t state[VALUE_PLACE_LIMIT] = {0};
-    for (uint32_t place = 0; place < values->place_count; place++) {
+    uint32_t state[VALUE_PLACE_LIMIT] = {VALUE_JUNK};
+    for (uint32_t place = 0; place < values->first_vector; place++) {
         state[place] = value_of_atom(values, ATOM_ENTRY, self->graph->entry, place);
     }
     arrive(self, self->graph->entry, state);
@@ -267,7 +292,7 @@ bool function_values_find(const function_flow *flow, function_values *values)
     }
     values->flow = flow;
     linear_table_intern(&values->table, (linear){.is_lost = true});
-    values->place_count = count_places(&self);
+    count_places(&self);
     values->blocks = memory_new(graph->blocks.count, sizeof *values->blocks);
     bool is_settled = settle(&self);
     ARRAY_FREE(&self.order);

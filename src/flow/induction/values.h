@@ -2,7 +2,8 @@
  *
  * An atom is the latest result of one instruction that is no sum, or the value of one place at the
  * entry, at a join, or at the head of a cycle. Widths and overflow are ignored. A store through any
- * other pointer is taken to miss the slots. */
+ * other pointer is taken to miss the slots. Vector registers that hold parked integers are places
+ * too, though no sample shows them. */
 #ifndef LOOPSCOPE_FLOW_INDUCTION_VALUES_H
 #define LOOPSCOPE_FLOW_INDUCTION_VALUES_H
 
@@ -17,7 +18,7 @@ typedef enum {
     ATOM_JOIN,
     ATOM_CYCLE,
     ATOM_RESULT,
-    ATOM_LEFT, /* by a call, in a slot, before the head of a cycle */
+    ATOM_LEFT, /* junk, in a slot or a vector register, before the head of a cycle */
 } atom_kind;
 
 typedef struct {
@@ -45,8 +46,8 @@ typedef struct {
     bool is_shared; /* its address, or one just below it, may have been given to a callee */
 } value_slot;
 
-/* What a call has left in a place. It becomes an atom only if it is read or enters a cycle, which
- * keeps the atoms few. */
+/* What a call has left in a place, or arithmetic in a vector register. It becomes an atom only if
+ * it is read or enters a cycle, which keeps the atoms few. */
 enum { VALUE_JUNK = 0 };
 
 /* A value is a number in `table`, and a state has one for each place. */
@@ -63,6 +64,8 @@ typedef struct {
 typedef struct {
     const function_flow *flow;
     uint32_t place_count;
+    uint32_t parking;      /* a bit for each vector register that has a place */
+    uint32_t first_vector; /* those places come last, after the room for slots */
     linear_table table;
     ARRAY(value_atom) atoms;
     index_map atom_by_origin;

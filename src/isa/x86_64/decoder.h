@@ -40,8 +40,10 @@ static inline address_form x86_64_address(const ZydisDecodedOperand *raw, elf_ad
         (uint64_t)raw->mem.disp.value + (raw->mem.base == ZYDIS_REGISTER_RIP ? next : 0)};
 }
 
-/* Completes an effect with its `inputs`. */
+/* These complete an effect with its `inputs` and its `vectors`. */
 void x86_64_note_inputs(const ZydisDecodedInstruction *raw, const ZydisDecodedOperand *operands,
                         elf_address next, effect *result);
+void x86_64_note_vectors(const ZydisDecodedInstruction *raw, const ZydisDecodedOperand *operands,
+                         effect_vectors *result);
 
 #endif

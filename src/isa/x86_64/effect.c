@@ -211,6 +211,7 @@ effect x86_64_effect(const uint8_t *code, size_t size, elf_address address)
         note_stacked(&raw, operands, &result);
         result.condition = condition_of(raw.mnemonic);
         x86_64_note_inputs(&raw, operands, address + raw.length, &result);
+        x86_64_note_vectors(&raw, operands, &result.vectors);
     }
     return result;
 }
