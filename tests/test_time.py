@@ -105,6 +105,13 @@ def test_a_rhythm_gives_true_shares(built, period, rate):
     assert short / (short + long) == pytest.approx(0.3, abs=0.08)
 
 
+def test_a_longer_run_is_no_remedy_for_what_ptrace_misses(built):
+    experiment = built.record("./ledger", "calls", rate=2000, flags=["--engine", "ptrace"])
+    warnings = experiment.warnings()
+    assert "Use the perf engine" in warnings["few-samples"]
+    assert "before a system call" in warnings["unsampled-time"]
+
+
 @both_engines
 @needs_two_cpus
 def test_a_program_that_repins_itself_loses_nothing(built):

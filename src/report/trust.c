@@ -68,6 +68,11 @@ char *trust_remedy(const group *whole)
     if (brief.count) {
         return remedy_for_short_threads(brief);
     }
+    bool is_long_enough = whole->base_s * whole->rate_hz >= ENOUGH_SAMPLES;
+    if (is_long_enough && whole->sampled_s < whole->base_s / 2 &&
+        text_equal(whole->engine, "ptrace")) {
+        return text_copy("Use the perf engine, which misses less; 'loopscope doctor' says how");
+    }
     double factor = ceil(1.25 * ENOUGH_SAMPLES / fmax((double)whole->samples, 1));
     double rate_hz = 100 * ceil(whole->rate_hz * factor / 100);
     return rate_hz <= HIGHEST_ADVISED_RATE
@@ -94,8 +99,8 @@ static void check_samples(profile *loaded, const group *whole)
 static const char *cause_of_unsampled(const group *whole)
 {
     if (text_equal(whole->engine, "ptrace")) {
-        return "That is mostly the kernel's, which the ptrace engine cannot sample. It also misses "
-               "work when the threads outnumber the CPUs";
+        return "The ptrace engine cannot sample the kernel, nor the last microseconds before a "
+               "system call. It also misses work when the threads outnumber the CPUs";
     }
     return whole->samples_kernel
                ? "The kernel spent it on starting and ending processes, or with interrupts off"

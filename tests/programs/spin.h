@@ -26,8 +26,18 @@ static inline double thread_seconds(void)
         fflush(stdout);                                                                            \
     } while (0)
 
+/* Takes 6 cycles a turn or more. Without the products, some cores need only one. */
+#define BURN(turns)                                                                                \
+    do {                                                                                           \
+        unsigned long spin_power = 3;                                                              \
+        for (volatile int spin = 0; spin < (turns); spin = spin + 1) {                             \
+            spin_power *= spin_power;                                                              \
+            spin_power *= spin_power;                                                              \
+            __asm__ volatile("" : "+r"(spin_power));                                               \
+        }                                                                                          \
+    } while (0)
+
 /* Spins in the instructions of the function that uses it. */
-#define SPIN(label, seconds)                                                                       \
-    REPEAT_FOR(label, seconds, for (volatile int spin = 0; spin < 200000; spin = spin + 1){})
+#define SPIN(label, seconds) REPEAT_FOR(label, seconds, BURN(200000))
 
 #endif

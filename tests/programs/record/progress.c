@@ -31,8 +31,7 @@ static void tell_progress(void)
 __attribute__((noinline)) void advance(double seconds)
 {
     for (double end = thread_seconds() + seconds; thread_seconds() < end;) {
-        for (volatile int spin = 0; spin < 200000; spin = spin + 1) {
-        }
+        BURN(200000);
     }
 }
 

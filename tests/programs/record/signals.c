@@ -43,8 +43,7 @@ static int stay_quiet(void)
 {
     int interruptions = 0;
     for (int i = 0; i < 300; i++) {
-        for (volatile int spin = 0; spin < 200000; spin = spin + 1) {
-        }
+        BURN(200000);
         interruptions += poll(NULL, 0, 1) != 0;
     }
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = tick}, NULL);

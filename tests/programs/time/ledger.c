@@ -25,8 +25,7 @@ __attribute__((noinline)) void system_calls(double seconds)
 static void *brief_thread(void *argument)
 {
     for (double start = thread_seconds(); thread_seconds() - start < 0.0002;) {
-        for (volatile int spin = 0; spin < 10000; spin = spin + 1) {
-        }
+        BURN(10000);
     }
     return argument;
 }
@@ -60,8 +59,7 @@ static void run_threads(void *(*work)(void *), int batches, int together)
 static inline __attribute__((always_inline)) void spin_until(double moment)
 {
     while (thread_seconds() < moment) {
-        for (volatile int spin = 0; spin < 10000; spin = spin + 1) {
-        }
+        BURN(20000);
     }
 }
 
@@ -120,8 +118,7 @@ static double wall_seconds(void)
     __attribute__((noinline)) void name(double until)                                              \
     {                                                                                              \
         while (wall_seconds() < until) {                                                           \
-            for (volatile int spin = 0; spin < 100000; spin = spin + 1) {                          \
-            }                                                                                      \
+            BURN(100000);                                                                          \
         }                                                                                          \
         puts(#name);                                                                               \
     }
@@ -137,6 +134,8 @@ int main(int count, char **words)
     double start = wall_seconds();
     if (strcmp(name, "half") == 0) {
         arithmetic(0.5);
+        system_calls(0.5);
+    } else if (strcmp(name, "calls") == 0) {
         system_calls(0.5);
     } else if (strcmp(name, "nap") == 0) {
         arithmetic(0.3);
