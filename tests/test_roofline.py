@@ -111,7 +111,9 @@ def test_a_recurrence_is_bound_by_its_chain_and_divides_by_compute(bench):
 
 def test_a_vector_loop_of_few_iterations_gets_a_warning(bench):
     experiment = bench.record("vector", "stubs", SMALL, 0.7, "horner", SMALL, 0.3)
-    assert "short-trip-count" in codes(bench.loop(experiment, "stubs"))
+    stub = next(loop for loop in bench.explain(experiment)["loops"]
+                if (loop["function"], loop["level"]) == ("stubs", "innermost"))
+    assert "short-trip-count" in codes(stub)
     assert "short-trip-count" not in codes(bench.loop(experiment, "horner"))
 
 
