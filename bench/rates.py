@@ -123,7 +123,7 @@ def real_programs() -> bool:
     count(LAMMPS, MPIRUN)
     print_shares("LAMMPS, with a counting run")
     problem = re.sub(r"(?m)^2(\s+[PQ]s)", r"1\1", HPCC_INPUT.read_text())
-    Path("hpccinf.txt").write_text(re.sub(r"(?m)^1000(\s+Ns)", r"3000\1", problem))
+    Path("hpccinf.txt").write_text(re.sub(r"(?m)^1000(\s+Ns)", r"5000\1", problem))
     alone = [*MPIRUN[:-1], "1"]
     record(["hpcc"], alone)
     print_shares("hpcc, loop time by samples")
