@@ -56,9 +56,17 @@ static bool read_status(sampler *self, tracee *thread)
 
 void sampler_account(sampler *self, tracee *thread, bool is_vital)
 {
-    if (read_status(self, thread)) {
-        vitals_read_times(&thread->files, thread->tid, &thread->times);
+    if (!read_status(self, thread)) {
+        return;
+    }
+    thread_times now = thread->times;
+    vitals_read_times(&thread->files, thread->tid, &now);
+    if (is_vital || thread->process->thread_count == 1 || vitals_can_follow(&thread->times, &now)) {
+        thread->times = now;
         tell_usage(self, thread, is_vital);
+    } else {
+        /* An exec may just have taken its id. If so, the next status will show it. */
+        thread->times.read_ns = 0;
     }
 }
 
@@ -66,7 +74,9 @@ static bool has_slept_on(tracee *thread)
 {
     thread_times now = thread->times;
     vitals_read_times(&thread->files, thread->tid, &now);
-    return now.turns == thread->times.turns && now.cpu_ns == thread->times.cpu_ns;
+    bool is_same = now.turns == thread->times.turns && now.cpu_ns == thread->times.cpu_ns;
+    thread->times.read_ns = is_same ? now.read_ns : thread->times.read_ns;
+    return is_same;
 }
 
 bool sampler_look(sampler *self, tracee *thread, uint64_t due_ns)

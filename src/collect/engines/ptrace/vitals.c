@@ -4,11 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "machine/proc.h"
 
 enum {
     SPARE_DESCRIPTORS = 16,
     TEXT_SIZE = 1024,
+    /* A running thread's CPU time is brought up to date at each tick of the scheduler. */
+    LONGEST_TICK_NS = 10 * NS_PER_MS,
     /* As proc(5) numbers the fields of "stat". */
     STATE_FIELD = 3,
     MINOR_FAULTS_FIELD = 10,
@@ -41,7 +44,14 @@ void vitals_read_times(vitals_files *files, pid_t tid, thread_times *times)
         times->cpu_ns = strtoull(next, &next, 10);
         times->waited_ns = strtoull(next, &next, 10);
         times->turns = strtoull(next, &next, 10);
+        times->read_ns = clock_now_ns(CLOCK_MONOTONIC);
     }
+}
+
+bool vitals_can_follow(const thread_times *earlier, const thread_times *later)
+{
+    return later->cpu_ns >= earlier->cpu_ns &&
+           later->cpu_ns - earlier->cpu_ns <= later->read_ns - earlier->read_ns + LONGEST_TICK_NS;
 }
 
 void vitals_read_status(vitals_files *files, pid_t tid, thread_status *status)

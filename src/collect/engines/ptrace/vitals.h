@@ -19,6 +19,7 @@ typedef struct {
     uint64_t cpu_ns;
     uint64_t waited_ns; /* for a CPU */
     uint64_t turns;     /* on one */
+    uint64_t read_ns;   /* when they were read; 0 for never */
 } thread_times;
 
 /* It costs several times more than the above. */
@@ -33,6 +34,9 @@ typedef struct {
 /* Each leaves its result as it was if the thread is gone. */
 void vitals_read_times(vitals_files *files, pid_t tid, thread_times *times);
 void vitals_read_status(vitals_files *files, pid_t tid, thread_status *status);
+
+/* Whether one thread can have given both readings. An exec swaps the ids of two. */
+bool vitals_can_follow(const thread_times *earlier, const thread_times *later);
 
 void vitals_close(vitals_files *files);
 
