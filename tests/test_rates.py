@@ -74,7 +74,8 @@ def test_either_engine_gives_counts(built):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("case", ["by_data", "skip_thirds", "every_tenth", "first_part",
                                   "by_pointer", "by_argument", "ragged", "elimination",
-                                  "early_exit", "recursive", "strobe", "downwards", "lower_half"])
+                                  "early_exit", "recursive", "strobe", "downwards", "lower_half",
+                                  "by_filled_local", "by_sign"])
 def test_a_count_is_right_or_absent_with_a_reason(built, compiler, case):
     loop, iterations, _ = trap(built, compiler, case)
     if loop["measured"]:

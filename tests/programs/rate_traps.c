@@ -1,5 +1,6 @@
 /* Loop nests that tempt a wrong count. `rate_traps NAME` runs one for a third of a second, and
  * prints how often the loop in `target` ran in all, and how often it was entered. */
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,41 @@ APART void by_data(long n)
 {
     for (long i = 0; i < ROWS; i++) {
         if (lengths[i] > 20) {
+            target(n);
+        }
+    }
+}
+
+typedef struct {
+    long flag;
+    double weight;
+} choice;
+
+APART void choose(choice *made, long row)
+{
+    made->flag = lengths[row] - 20;
+    made->weight = (double)made->flag;
+}
+
+APART void by_filled_local(long n)
+{
+    choice made;
+    for (long i = 0; i < ROWS; i++) {
+        choose(&made, i);
+        if (made.flag > 0) {
+            target(n);
+        }
+    }
+}
+
+APART void by_sign(long n)
+{
+    static choice made;
+    for (long i = 0; i < ROWS; i++) {
+        choose(&made, i);
+        double weight = made.weight;
+        if (!signbit(weight)) {
+            sink = weight * weight;
             target(n);
         }
     }
@@ -238,6 +274,8 @@ static const struct {
     {"downwards", downwards, NULL},
     {"single", single, NULL},
     {"by_data", by_data, NULL},
+    {"by_filled_local", by_filled_local, NULL},
+    {"by_sign", by_sign, NULL},
     {"skip_thirds", skip_thirds, NULL},
     {"every_tenth", every_tenth, NULL},
     {"first_part", first_part, NULL},

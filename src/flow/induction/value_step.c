@@ -159,7 +159,8 @@ static uint32_t value_for(const stepping *step, uint32_t place, linear form)
     }
     uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, place);
     value_atom *atom = atom_of(step, value);
-    atom->is_from_vector = step->work->inputs.reads_vector;
+    atom->is_from_vector = step->work->inputs.reads_vector ||
+                           (place >= step->values->first_vector && step->work->inputs.loads);
     atom->drops_bits = step->work->inputs.drops_bits;
     for (unsigned i = 0; i < step->input_count; i++) {
         value_feed_atom(step->values, value, step->inputs[i]);

@@ -103,6 +103,21 @@ static uint32_t *waypoint_of(const function_values *values, uint32_t index)
     return values->waypoints + (size_t)(index / WAYPOINT_INTERVAL) * values->place_count;
 }
 
+/* Calls are taken to spare a slot that cycles. If the function does not step it, they fill it. */
+static void feed_cycle(function_values *values, uint32_t block, uint32_t place, uint32_t again)
+{
+    uint32_t cycle = value_of_atom(values, ATOM_CYCLE, block, place);
+    value_feed_atom(values, cycle, again);
+    uint32_t number = function_values_form(values, cycle).atoms[0];
+    linear form = function_values_form(values, again);
+    bool is_stepped = again != cycle && linear_factor(&form, number) == 1;
+    bool is_shared = place >= VALUE_FIRST_SLOT && place - VALUE_FIRST_SLOT < values->slots.count &&
+                     values->slots.items[place - VALUE_FIRST_SLOT].is_shared;
+    value_atom *atom = &values->atoms.items[number];
+    atom->is_returned |= is_shared && !is_stepped;
+    atom->is_from_vector |= place >= values->first_vector && again == VALUE_JUNK;
+}
+
 static void come_round(search *self, uint32_t block, const uint32_t *state)
 {
     function_values *values = self->values;
@@ -112,10 +127,7 @@ static void come_round(search *self, uint32_t block, const uint32_t *state)
         bool agrees = !self->has_come_round[block] || head->again[place] == state[place];
         head->again[place] = agrees ? state[place] : NO_INDEX;
         if (changes[place]) {
-            uint32_t cycle = value_of_atom(values, ATOM_CYCLE, block, place);
-            value_feed_atom(values, cycle, state[place]);
-            values->atoms.items[function_values_form(values, cycle).atoms[0]].is_from_vector |=
-                place >= values->first_vector && state[place] == VALUE_JUNK;
+            feed_cycle(values, block, place, state[place]);
         } else if (head->state[place] != state[place] && head->state[place] != VALUE_JUNK) {
             changes[place] = values->is_stale = true;
         }
