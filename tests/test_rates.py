@@ -151,11 +151,19 @@ def test_reshaped_kernels_have_the_flops_of_their_source(work, compiler, kernel,
 
 def test_an_openmp_team_is_rated_by_its_first_thread(work):
     work.write("team.c", """
-        #include <stdio.h>
+        #include <stdlib.h>
         static double a[200000], b[200000];
+        /* Sweeps that beat with the sampling period would be sampled unevenly. */
+        __attribute__((noinline)) void dawdle(void) {
+            for (volatile int left = rand() % 1000000; left > 0; left--) {}
+        }
         __attribute__((noinline)) void sweep(int n) {
-        #pragma omp parallel for
-            for (int i = 0; i < n; i++) a[i] = a[i] / 3 + b[i];
+        #pragma omp parallel
+            {
+                dawdle();
+        #pragma omp for nowait
+                for (int i = 0; i < n; i++) a[i] = a[i] / 3 + b[i];
+            }
         }
         int main(int count, char **words) {
             for (int r = 0; r < 2000; r++) sweep(200000 * count);
