@@ -20,6 +20,9 @@ RATE = 1000
 TURNS = 10_000_000
 INSTRUCTIONS = {"two_a_turn": 2 * TURNS, "four_a_turn": 4 * TURNS, "six_a_turn": 6 * TURNS}
 BOTH_EVENTS = ["--event", "cycles,instructions"]
+# Ends in the sleep before the program takes counters. The program gives way to the recorder, so
+# its loops begin tenths of a second sooner or later.
+WITH_FREE_COUNTERS = ["--to", 3]
 # Debian builds no such kernel. This is a folder with its `Image` and any modules.
 KERNEL_64K = os.environ.get("LOOPSCOPE_KERNEL_64K")
 
@@ -118,7 +121,9 @@ def test_counts_are_scaled_only_while_events_take_turns(guest):
         assert_counts(rows, event, 1, within=0.2)
     assert only(rows, function="six_a_turn")["ipc"] == pytest.approx(2 ** -SHIFT, rel=0.1)
     assert "instructions" in experiment.warnings()["multiplexed"]
-    assert "multiplexed" not in experiment.warnings("--to", 0.2)
+    assert "multiplexed" not in experiment.warnings(*WITH_FREE_COUNTERS)
+    assert_counts(experiment.rows("functions", *WITH_FREE_COUNTERS), "instructions", 1,
+                  ["two_a_turn"])
 
 
 def test_the_instructions_event_gives_the_time_of_an_iteration(counted):
@@ -151,7 +156,8 @@ def test_an_event_that_gets_no_counter_has_no_figures(guest):
     row = only(experiment.rows("functions"), function="two_a_turn")
     assert (row["cycles"], row["instructions"], row["ipc"]) == (None, None, None)
     assert "'cycles' had no counter" in experiment.warnings()["uncounted-event"]
-    assert_counts(experiment.rows("functions", "--to", 0.3), "instructions", 1, ["two_a_turn"])
+    assert_counts(experiment.rows("functions", *WITH_FREE_COUNTERS), "instructions", 1,
+                  ["two_a_turn"])
 
 
 def test_unlike_cores_are_kept_apart(guest):

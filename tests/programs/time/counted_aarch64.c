@@ -1,6 +1,6 @@
 /* Usage: counted_aarch64 TURNS [move | COUNTERS]
  * Runs loops of a known number of instructions. Halfway through those of `four_a_turn`, it moves
- * from CPU 0 to CPU 1, or takes so many hardware counters for itself. */
+ * from CPU 0 to CPU 1, or sleeps for 4 s and takes so many hardware counters for itself. */
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -32,6 +32,7 @@ static void move_to(size_t cpu)
 static void take_counters(long count)
 {
     struct perf_event_attr cycles = {.size = sizeof cycles, .pinned = 1, .exclude_kernel = 1};
+    sleep(count > 0 ? 4 : 0);
     for (; count > 0; count--) {
         if (syscall(SYS_perf_event_open, &cycles, 0, -1, -1, 0) < 0) {
             abort();
