@@ -135,8 +135,9 @@ def test_the_instructions_event_gives_the_time_of_an_iteration(counted):
             instructions / TURNS * 2 ** SHIFT, rel=0.2)
 
 
-@pytest.mark.parametrize("compiler, flags", [("aarch64-linux-gnu-gcc", ""),
-                                             ("aarch64-linux-gnu-gcc", "-O3"), (CLANG, "")])
+# A long caller has its turn after the stencil has spent the budget for analysis.
+@pytest.mark.parametrize("compiler, flags", [("aarch64-linux-gnu-gcc", ""), (CLANG, ""),
+                                             ("aarch64-linux-gnu-gcc", "-O3 -DLONG_CALLER")])
 @pytest.mark.parametrize("number, nest", enumerate(["pointers", "stencil", "short_rows"]))
 def test_counters_give_the_flops_of_a_nest(guest, compiler, flags, number, nest):
     experiment = guest.record(guest.build("rate_nests.c", flags, compiler), number, rate=2000)

@@ -44,6 +44,9 @@ int main(int count, char **words)
     static long (*const NESTS[])(void) = {pointers, stencil, short_rows};
     long (*nest)(void) = NESTS[count > 1 ? words[1][0] - '0' : 0];
     long flops = 0;
+#ifdef LONG_CALLER
+    __asm__ volatile(".rept 200; nop; .endr");
+#endif
     for (long left = opaque[2]; left > 0; left--) {
         flops += nest();
     }

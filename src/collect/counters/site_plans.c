@@ -6,12 +6,13 @@
 
 enum {
     LEAST_SAMPLES = 3,
-    /* The budget, in nanoseconds of our CPU time. Only a function that has samples of its own may
-     * run into debt. */
+    /* The budget, in nanoseconds of our CPU time. A function that has samples of its own may run
+     * furthest into debt. Its callers need some too: without them, a short loop has no rate. */
     FIRST_CREDIT = 6000000,
     CREDIT_PER_SAMPLE = 5000,
     MOST_CREDIT = 100000000,
     MOST_DEBT = 25000000,
+    MOST_CALLER_DEBT = 6000000,
     /* What work is expected to take, and how much of it one sample of a function justifies. */
     COST_PER_INDEX_BYTE = 10,
     COST_PER_CODE_BYTE = 600,
@@ -175,7 +176,7 @@ static bool can_pay(const site_plans *plans, const planned_function *function, b
                     size_t cost_ns)
 {
     return (int64_t)cost_ns <= (int64_t)function->missed * WORTH_OF_SAMPLE &&
-           (int64_t)cost_ns < plans->credit_ns + (is_call ? 0 : MOST_DEBT);
+           (int64_t)cost_ns < plans->credit_ns + (is_call ? MOST_CALLER_DEBT : MOST_DEBT);
 }
 
 /* NULL if its functions cannot be asked for, or not yet. */
