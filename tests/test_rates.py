@@ -48,7 +48,8 @@ def assert_iterations(loop, iterations):
 
 
 @pytest.mark.parametrize("compiler", SCALAR)
-@pytest.mark.parametrize("case, method", [("plain", "nest"), ("shared_driver", "nest")])
+@pytest.mark.parametrize("case, method", [("plain", "nest"), ("shared_driver", "nest"),
+                                          ("by_size", "nest")])
 def test_a_regular_nest_is_counted(built, compiler, case, method):
     loop, iterations, entries = trap(built, compiler, case)
     assert loop["line_first"] == line_of("rate_traps.c", "the target")
@@ -75,7 +76,8 @@ def test_either_engine_gives_counts(built):
 @pytest.mark.parametrize("case", ["by_data", "skip_thirds", "every_tenth", "first_part",
                                   "by_pointer", "by_argument", "ragged", "elimination",
                                   "early_exit", "recursive", "strobe", "downwards", "lower_half",
-                                  "by_filled_local", "by_sign"])
+                                  "by_filled_local", "by_sign", "by_flag", "by_flag_in_callee",
+                                  "by_passed_flag"])
 def test_a_count_is_right_or_absent_with_a_reason(built, compiler, case):
     loop, iterations, _ = trap(built, compiler, case)
     if loop["measured"]:

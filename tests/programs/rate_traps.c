@@ -109,6 +109,61 @@ APART void by_sign(long n)
     }
 }
 
+/* Visible to other files, so that no compiler passes its parts in its place. */
+choice shared;
+
+APART void by_flag(long n)
+{
+    for (long i = 0; i < ROWS; i++) {
+        choose(&shared, i);
+        if (shared.flag > 0) {
+            target(n);
+        }
+    }
+}
+
+__attribute__((noinline)) void when_set(const choice *made, long n)
+{
+    if (made->flag > 0) {
+        target(n);
+    }
+    sink = 0;
+}
+
+APART void by_flag_in_callee(long n)
+{
+    for (long i = 0; i < ROWS; i++) {
+        choose(&shared, i);
+        when_set(&shared, n);
+    }
+}
+
+APART void when_above_zero(long flag, long n)
+{
+    if (flag > 0) {
+        target(n);
+    }
+    sink = 0;
+}
+
+APART void by_passed_flag(long n)
+{
+    for (long i = 0; i < ROWS; i++) {
+        choose(&shared, i);
+        when_above_zero(shared.flag, n);
+    }
+}
+
+/* The branch before the inner loop tests a size that is read anew each time. */
+APART void by_size(long n)
+{
+    for (long i = 0; i < n; i++) {
+        for (long j = 0; j < opaque[1]; j++) {
+            target(n);
+        }
+    }
+}
+
 APART void skip_thirds(long n)
 {
     for (long i = 0; i < n; i++) {
@@ -276,6 +331,10 @@ static const struct {
     {"by_data", by_data, NULL},
     {"by_filled_local", by_filled_local, NULL},
     {"by_sign", by_sign, NULL},
+    {"by_flag", by_flag, NULL},
+    {"by_flag_in_callee", by_flag_in_callee, NULL},
+    {"by_passed_flag", by_passed_flag, NULL},
+    {"by_size", by_size, NULL},
     {"skip_thirds", skip_thirds, NULL},
     {"every_tenth", every_tenth, NULL},
     {"first_part", first_part, NULL},

@@ -71,6 +71,7 @@ static bool read_term(void *context, const recipe_term *term, uint64_t *value)
 typedef struct {
     uint8_t varying;
     uint8_t unsafe; /* it may take any value in any iteration of that loop */
+    uint8_t loaded; /* it is read from memory in each iteration of that one */
 } argument_depths;
 
 /* The way down the stack, from the outermost frame. */
@@ -93,11 +94,13 @@ static argument_depths find_depths(const descent *way, argument_facts value)
 {
     argument_depths depths = {
         deeper(0, value.varying_depth ? way->outside + value.varying_depth : 0),
-        deeper(0, value.unsafe_depth ? way->outside + value.unsafe_depth : 0)};
+        deeper(0, value.unsafe_depth ? way->outside + value.unsafe_depth : 0),
+        deeper(0, value.load_level ? way->outside + value.load_level - 1U : 0)};
     for (unsigned left = value.arguments % (1U << ARGUMENT_REGISTERS); left; left &= left - 1) {
         int id = __builtin_ctz(left);
         argument_depths given = way->arguments[id];
         depths.varying = deeper(depths.varying, given.varying);
+        depths.loaded = deeper(depths.loaded, given.loaded);
         depths.unsafe =
             deeper(depths.unsafe, value.deep_arguments >> id & 1 ? given.varying : given.unsafe);
     }
@@ -112,11 +115,13 @@ static void pass_guard(descent *way, const guard_facts *guard)
                                          [GUARD_RANGE] = ENTRY_RANGE};
     argument_depths depths =
         find_depths(way, (argument_facts){0, guard->unsafe_depth, (uint16_t)guard->arguments,
-                                          (uint16_t)guard->deep_arguments});
+                                          (uint16_t)guard->deep_arguments, 0});
+    argument_depths flags = find_depths(
+        way, (argument_facts){.arguments = guard->flag_arguments, .load_level = guard->flag_level});
     nest_entry entry =
         way->count && depths.varying == way->count ? ENTRY_RANGE : ENTRIES[guard->grade];
     way->next.entry = entry > way->next.entry ? entry : way->next.entry;
-    way->unsafe = deeper(way->unsafe, depths.unsafe);
+    way->unsafe = deeper(deeper(way->unsafe, depths.unsafe), flags.loaded);
 }
 
 static void pass_frame(descent *way, const site_plan *plan, const loop_gauge *gauges,

@@ -127,6 +127,15 @@ static value_origin origin_of_test(const guard_inputs *inputs, uint32_t block)
     return origin;
 }
 
+static void add_flags(const guard_inputs *inputs, uint32_t around, value_origin test,
+                      guard_facts *facts)
+{
+    test.words &= ~inputs->sizes.words;
+    uint8_t level = origin_load_level(&inputs->values->flow->forest, around, test);
+    facts->flag_level = level > facts->flag_level ? level : facts->flag_level;
+    facts->flag_arguments |= (uint16_t)(test.arguments & ~inputs->sizes.arguments);
+}
+
 /* Samples show in which iterations of `around` a branch lets its target run, but not how that moves
  * with the loops further out, as in `if (k <= i)`. What a loop's `bound` moves with is exempt:
  * there the branch only tests for no iterations. */
@@ -169,6 +178,39 @@ static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loo
     return whole;
 }
 
+static bool ends_a_loop(const function_flow *flow, uint32_t block)
+{
+    uint32_t loop = flow->forest.innermost[block];
+    node_span next = digraph_successors(&flow->graph.edges, block);
+    bool ends = false;
+    for (uint32_t i = 0; loop != NO_INDEX && i < next.count; i++) {
+        ends |= !loop_forest_holds(&flow->forest, loop, next.items[i]);
+    }
+    return ends;
+}
+
+value_origin guards_find_sizes(const guard_inputs *inputs)
+{
+    const function_flow *flow = inputs->values->flow;
+    value_origin sizes = {0};
+    value_origin others = {0};
+    for (uint32_t block = 0; block < flow->graph.blocks.count; block++) {
+        const value_block *branch = &inputs->values->blocks[block];
+        if (branch->state && branch->test != NO_INDEX) {
+            origin_include(ends_a_loop(flow, block) ? &sizes : &others,
+                           origin_of_test(inputs, block));
+        }
+    }
+    /* Addresses take decoding, so they are looked at only while a test is in doubt. */
+    for (uint32_t loop = 0; loop < flow->forest.count &&
+                            (others.words & ~sizes.words || others.arguments & ~sizes.arguments);
+         loop++) {
+        origin_include(
+            &sizes, origin_of_addresses(inputs, loop, loop_forest_own_nodes(&flow->forest, loop)));
+    }
+    return sizes;
+}
+
 /* Data that gives a loop's count, or only one of its addresses, may choose it in any iteration. */
 static bool may_test_overlap(value_origin test, value_origin bound)
 {
@@ -206,6 +248,9 @@ guard_facts guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_orig
                           !(test.arguments & ~own.arguments) &&
                           (!test.following || may_test_overlap(test, bound));
         add_guard(inputs, shape->parent, test, bound, is_version, &facts);
+        if (!is_version) {
+            add_flags(inputs, shape->parent, test, &facts);
+        }
     }
     ARRAY_FREE(&guards);
     return facts;
@@ -217,8 +262,9 @@ guard_facts guards_of_call(const guard_inputs *inputs, uint32_t block, const val
     guard_list guards = find_guards(inputs, block, NO_INDEX, around);
     guard_facts facts = {0};
     for (size_t i = 0; i < guards.count; i++) {
-        add_guard(inputs, around, origin_of_test(inputs, guards.items[i].block), (value_origin){0},
-                  false, &facts);
+        value_origin test = origin_of_test(inputs, guards.items[i].block);
+        add_guard(inputs, around, test, (value_origin){0}, false, &facts);
+        add_flags(inputs, around, test, &facts);
     }
     if (callee) {
         value_origin target = *callee;

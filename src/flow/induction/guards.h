@@ -20,16 +20,25 @@ typedef struct {
     uint8_t unsafe_depth;
     uint32_t arguments; /* as in value_origin */
     uint32_t deep_arguments;
+    /* A flag is a word of memory that is no size, and other code may change it between any two
+     * loads. These give where one is loaded, as origin_load_level(), and the arguments that are
+     * flags if a caller has loaded them. */
+    uint8_t flag_level;
+    uint16_t flag_arguments;
 } guard_facts;
 
 typedef struct {
     const function_values *values;
     const value_origin *origins;
     const bool *returns; /* by block: whether the function can return from there */
+    value_origin sizes;  /* of what ends the function's loops, or leads to their data */
 } guard_inputs;
 
 /* A new array for `returns`. */
 bool *guards_find_returns(const cfg *graph);
+
+/* For `sizes`, from the other inputs. */
+value_origin guards_find_sizes(const guard_inputs *inputs);
 
 /* `bound` is the origin of the loop's own test. */
 guard_facts guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_origin bound);

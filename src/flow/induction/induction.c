@@ -18,8 +18,14 @@ struct function_induction {
     dominators tree;
     value_origin *origins;
     bool *returns;
+    value_origin sizes;
     loop_facts *loops;
 };
+
+static guard_inputs guard_inputs_of(const function_induction *found)
+{
+    return (guard_inputs){&found->values, found->origins, found->returns, found->sizes};
+}
 
 function_induction *induction_new(binary *module, const binary_function *function,
                                   no_return_cache *cache)
@@ -36,6 +42,8 @@ function_induction *induction_new(binary *module, const binary_function *functio
     found->origins = origins_find(&found->values, &found->tree);
     ARRAY_FREE(&found->values.feeds);
     found->returns = guards_find_returns(graph);
+    guard_inputs inputs = guard_inputs_of(found);
+    found->sizes = guards_find_sizes(&inputs);
     found->loops = memory_new(found->flow.forest.count, sizeof *found->loops);
     return found;
 }
@@ -96,11 +104,6 @@ static elf_address header_of(const function_flow *flow, uint32_t loop)
     }
     return own.count && flow->graph.blocks.items[block].count ? cfg_range(&flow->graph, block).start
                                                               : 0;
-}
-
-static guard_inputs guard_inputs_of(const function_induction *found)
-{
-    return (guard_inputs){&found->values, found->origins, found->returns};
 }
 
 static void judge_length(const function_induction *found, uint32_t loop, loop_facts *facts)
@@ -201,7 +204,8 @@ static call_facts describe_call(function_induction *found, uint32_t index)
             (argument_facts){origin_depth(forest, forest->innermost[block], held.varying),
                              origin_depth(forest, forest->innermost[block],
                                           held.following | (held.masks ? held.varying : 0)),
-                             (uint16_t)held.arguments, (uint16_t)held.deep_arguments};
+                             (uint16_t)held.arguments, (uint16_t)held.deep_arguments,
+                             origin_load_level(forest, forest->innermost[block], held)};
     }
     return call;
 }

@@ -37,6 +37,7 @@ typedef struct {
     uint8_t unsafe_depth;
     uint16_t arguments; /* those of the caller itself, as in value_origin */
     uint16_t deep_arguments;
+    uint8_t load_level; /* as origin_load_level() */
 } argument_facts;
 
 typedef struct {

@@ -8,6 +8,8 @@ void origin_include(value_origin *whole, value_origin part)
 {
     whole->varying |= part.varying;
     whole->following |= part.following;
+    whole->loading |= part.loading;
+    whole->words |= part.words;
     whole->sources |= part.sources;
     whole->masks |= part.masks;
     whole->arguments |= part.arguments;
@@ -34,6 +36,12 @@ uint8_t origin_depth(const loop_forest *forest, uint32_t inside, uint64_t loops)
     return depth;
 }
 
+uint8_t origin_load_level(const loop_forest *forest, uint32_t inside, value_origin origin)
+{
+    uint8_t depth = origin_depth(forest, inside, origin.loading);
+    return origin.words ? (uint8_t)(depth + (depth < UINT8_MAX)) : 0;
+}
+
 static value_origin own_origin(const function_values *values, uint32_t number)
 {
     const value_atom *atom = &values->atoms.items[number];
@@ -47,9 +55,14 @@ static value_origin own_origin(const function_values *values, uint32_t number)
         origin.arguments = origin_bit(atom->place);
     }
     origin.varying = atom->kind == ATOM_CYCLE && loop != NO_INDEX ? origin_bit(loop) : 0;
-    for (; is_data && loop != NO_INDEX; loop = forest->loops[loop].parent) {
-        origin.varying = origin.following |= origin_bit(loop);
+    origin.words = atom->is_loaded ? origin_bit(atom->word) : 0;
+    uint64_t around = 0;
+    for (; loop != NO_INDEX; loop = forest->loops[loop].parent) {
+        around |= origin_bit(loop);
     }
+    origin.loading = atom->is_loaded ? around : 0;
+    origin.following = is_data ? around : 0;
+    origin.varying |= origin.following;
     return origin;
 }
 

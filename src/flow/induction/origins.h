@@ -12,6 +12,9 @@ typedef struct {
      * address, floating-point numbers and the results of calls. */
     uint64_t varying;
     uint64_t following;
+    uint64_t loading; /* those that hold one of its loads */
+    /* The variables and fields that it is loaded from, as value_atom numbers them. */
+    uint64_t words;
     /* Atoms: the loads and other data that it is made of, and the masks and quotients. */
     uint64_t sources;
     uint64_t masks;
@@ -34,5 +37,9 @@ void origin_include(value_origin *whole, value_origin part);
 
 /* How many loops lie around the innermost of `loops` that holds `inside`, itself included; or 0. */
 uint8_t origin_depth(const loop_forest *forest, uint32_t inside, uint64_t loops);
+
+/* 0 for a value that no load gave. Else 1, and one more for each loop around both `inside` and the
+ * load. */
+uint8_t origin_load_level(const loop_forest *forest, uint32_t inside, value_origin origin);
 
 #endif

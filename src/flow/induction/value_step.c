@@ -117,6 +117,18 @@ static uint32_t returned_value(const stepping *step, uint32_t place)
     return value;
 }
 
+/* A pointer that is no argument may be another atom each time that it is read, and is left out. */
+static uint8_t word_at(const function_values *values, const linear *address)
+{
+    static const uint64_t MIXER = 0x9e3779b97f4a7c15;
+    uint64_t hash = address->constant * MIXER;
+    for (unsigned i = 0; i < address->count; i++) {
+        const value_atom *atom = &values->atoms.items[address->atoms[i]];
+        hash = atom->kind == ATOM_ENTRY ? (hash + atom->place + 1) * MIXER : hash;
+    }
+    return (uint8_t)(hash >> 56);
+}
+
 /* A load from anywhere but a slot is an atom that no place holds, made from its address alone. */
 static uint32_t loaded_value(const stepping *step)
 {
@@ -130,6 +142,7 @@ static uint32_t loaded_value(const stepping *step)
     }
     uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, VALUE_PLACE_LIMIT);
     atom_of(step, value)->is_loaded = true;
+    atom_of(step, value)->word = word_at(step->values, &address);
     for (uint32_t left = register_bit(form->base) | register_bit(form->index); left;
          left &= left - 1) {
         value_feed_atom(step->values, value, step->state[__builtin_ctz(left)]);

@@ -31,6 +31,7 @@ typedef struct {
     bool is_returned;
     bool is_from_vector;
     bool drops_bits;
+    uint8_t word; /* of a load: a hash, which is the same wherever one variable or field is read */
 } value_atom;
 
 /* The atom was made from that value, among others. */
