@@ -11,6 +11,8 @@ from mpi import BOTH
 DEFAULT_HZ = 250
 # With every core busy, a sanitized recorder falls behind at higher rates.
 BUSY_HZ = 500 if is_sanitized() else 2000
+# The kernel's work for a tracer's stop, up to 50 us, is on a thread's clock but in no sample.
+TRACED_HZ = 1000
 FRAME_POINTER = "-fno-omit-frame-pointer"
 POINTER = "-DTHROUGH_POINTER"
 CUT = "[truncated]"
@@ -81,6 +83,7 @@ def assert_first_and_second(stacks, callee="large"):
 
 @pytest.mark.parametrize("rate", [DEFAULT_HZ, 2000])
 def test_a_large_local_array(build, record, either_engine, rate):
+    rate = min(rate, TRACED_HZ) if either_engine == "ptrace" else rate
     stacks = record(build("large_frames.c"), "steady", 1.5, rate=rate)
     stacks.assert_complete()
     inferred = stacks.run["inferred_stacks_pct"]
@@ -131,11 +134,11 @@ def test_short_calls_from_two_callers_are_truncated(build, record, share, flags,
 
 @pytest.mark.parametrize("flags", ["", POINTER])
 def test_the_ptrace_engine_gives_the_true_split_of_short_calls(build, module_work, flags):
-    stacks = Stacks(module_work.record(build("large_frames.c", flags), 50, 0.5,
+    stacks = Stacks(module_work.record(build("large_frames.c", flags), 50, 0.5, rate=TRACED_HZ,
                                        flags=["--engine=ptrace"]))
     assert_first_and_second(stacks)
     stacks.assert_complete()
-    assert_time(stacks.under("first") + stacks.under("second"), stacks.own["both"], 2000)
+    assert_time(stacks.under("first") + stacks.under("second"), stacks.own["both"], TRACED_HZ)
 
 
 @pytest.mark.parametrize("share", [50, 95])
