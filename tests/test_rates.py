@@ -77,7 +77,7 @@ def test_either_engine_gives_counts(built):
                                   "by_pointer", "by_argument", "ragged", "elimination",
                                   "early_exit", "recursive", "strobe", "downwards", "lower_half",
                                   "by_filled_local", "by_sign", "by_flag", "by_flag_in_callee",
-                                  "by_passed_flag"])
+                                  "by_passed_flag", "by_twin_field", "by_checked_flag"])
 def test_a_count_is_right_or_absent_with_a_reason(built, compiler, case):
     loop, iterations, _ = trap(built, compiler, case)
     if loop["measured"]:

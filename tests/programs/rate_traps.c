@@ -154,6 +154,33 @@ APART void by_passed_flag(long n)
     }
 }
 
+choice rows = {ROWS, 0};
+const choice *to_rows = &rows, *to_shared = &shared;
+
+/* The size and the flag are the same field of two objects. */
+APART void by_twin_field(long n)
+{
+    for (long i = 0, count = to_rows->flag; i < count; i++) {
+        choose(&shared, i);
+        if (to_shared->flag > 0) {
+            target(n);
+        }
+    }
+}
+
+APART void by_checked_flag(long n)
+{
+    for (long i = 0; i < ROWS; i++) {
+        choose(&shared, i);
+        if (shared.flag > ROWS) {
+            abort();
+        }
+        if (shared.flag > 0) {
+            target(n);
+        }
+    }
+}
+
 /* The branch before the inner loop tests a size that is read anew each time. */
 APART void by_size(long n)
 {
@@ -334,6 +361,8 @@ static const struct {
     {"by_flag", by_flag, NULL},
     {"by_flag_in_callee", by_flag_in_callee, NULL},
     {"by_passed_flag", by_passed_flag, NULL},
+    {"by_twin_field", by_twin_field, NULL},
+    {"by_checked_flag", by_checked_flag, NULL},
     {"by_size", by_size, NULL},
     {"skip_thirds", skip_thirds, NULL},
     {"every_tenth", every_tenth, NULL},

@@ -156,8 +156,10 @@ static void add_guard(const guard_inputs *inputs, uint32_t around, value_origin 
     }
 }
 
-/* Of the registers that the accesses of some blocks go by, as the loop's header has them. */
-static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loop, node_span blocks)
+/* Of the registers that the accesses of some blocks go by, as the loop's header has them.
+ * `is_steady` leaves out those that follow data in the loop, as a scratch register may. */
+static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loop, node_span blocks,
+                                        bool is_steady)
 {
     const function_values *values = inputs->values;
     const function_flow *flow = values->flow;
@@ -173,18 +175,24 @@ static value_origin origin_of_addresses(const guard_inputs *inputs, uint32_t loo
     const uint32_t *state = values->blocks[flow->forest.loops[loop].header].state;
     for (; state && used; used &= used - 1) {
         linear form = function_values_form(values, state[__builtin_ctz(used)]);
-        origin_include(&whole, origins_of(inputs->origins, form));
+        value_origin part = origins_of(inputs->origins, form);
+        if (!is_steady || !(part.following & origin_bit(loop))) {
+            origin_include(&whole, part);
+        }
     }
     return whole;
 }
 
-static bool ends_a_loop(const function_flow *flow, uint32_t block)
+/* A failed assertion does not count, unless the function never returns anyway. */
+static bool ends_a_loop(const guard_inputs *inputs, uint32_t block)
 {
+    const function_flow *flow = inputs->values->flow;
     uint32_t loop = flow->forest.innermost[block];
     node_span next = digraph_successors(&flow->graph.edges, block);
     bool ends = false;
     for (uint32_t i = 0; loop != NO_INDEX && i < next.count; i++) {
-        ends |= !loop_forest_holds(&flow->forest, loop, next.items[i]);
+        ends |= !loop_forest_holds(&flow->forest, loop, next.items[i]) &&
+                inputs->returns[next.items[i]] == inputs->returns[block];
     }
     return ends;
 }
@@ -197,7 +205,7 @@ value_origin guards_find_sizes(const guard_inputs *inputs)
     for (uint32_t block = 0; block < flow->graph.blocks.count; block++) {
         const value_block *branch = &inputs->values->blocks[block];
         if (branch->state && branch->test != NO_INDEX) {
-            origin_include(ends_a_loop(flow, block) ? &sizes : &others,
+            origin_include(ends_a_loop(inputs, block) ? &sizes : &others,
                            origin_of_test(inputs, block));
         }
     }
@@ -205,8 +213,8 @@ value_origin guards_find_sizes(const guard_inputs *inputs)
     for (uint32_t loop = 0; loop < flow->forest.count &&
                             (others.words & ~sizes.words || others.arguments & ~sizes.arguments);
          loop++) {
-        origin_include(
-            &sizes, origin_of_addresses(inputs, loop, loop_forest_own_nodes(&flow->forest, loop)));
+        origin_include(&sizes, origin_of_addresses(
+                                   inputs, loop, loop_forest_own_nodes(&flow->forest, loop), true));
     }
     return sizes;
 }
@@ -230,11 +238,11 @@ guard_facts guards_of_loop(const guard_inputs *inputs, uint32_t loop, value_orig
         return facts;
     }
     value_origin inside =
-        origin_of_addresses(inputs, loop, loop_forest_own_nodes(&flow->forest, loop));
+        origin_of_addresses(inputs, loop, loop_forest_own_nodes(&flow->forest, loop), false);
     /* The load of a factor such as `a[i][k]` is moved out of the loop, once its address is known
      * not to overlap with the loop's own. */
-    value_origin hoisted =
-        origin_of_addresses(inputs, loop, digraph_predecessors(&flow->graph.edges, shape->header));
+    value_origin hoisted = origin_of_addresses(
+        inputs, loop, digraph_predecessors(&flow->graph.edges, shape->header), false);
     for (size_t i = 0; i < guards.count; i++) {
         value_origin test = origin_of_test(inputs, guards.items[i].block);
         value_origin own = inside;

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t *state;
     uint32_t inputs[REGISTER_NONE + 2];
     unsigned input_count;
+    uint32_t word; /* that it loads, as in value_atom */
 } stepping;
 
 uint32_t value_of_atom(function_values *values, atom_kind kind, uint32_t where, uint32_t place)
@@ -117,20 +118,22 @@ static uint32_t returned_value(const stepping *step, uint32_t place)
     return value;
 }
 
-/* A pointer that is no argument may be another atom each time that it is read, and is left out. */
-static uint8_t word_at(const function_values *values, const linear *address)
+/* A pointer from memory is a new atom at each load, so its own word stands for it. */
+static uint32_t word_at(function_values *values, const linear *address)
 {
     static const uint64_t MIXER = 0x9e3779b97f4a7c15;
-    uint64_t hash = address->constant * MIXER;
+    uint64_t hash = 0;
     for (unsigned i = 0; i < address->count; i++) {
         const value_atom *atom = &values->atoms.items[address->atoms[i]];
-        hash = atom->kind == ATOM_ENTRY ? (hash + atom->place + 1) * MIXER : hash;
+        uint64_t name = atom->kind == ATOM_ENTRY ? ~(uint64_t)atom->place : atom->word;
+        hash = name ? (hash + name) * MIXER : hash;
     }
-    return (uint8_t)(hash >> 56);
+    return index_map_intern(&values->words, address->constant, hash,
+                            (uint32_t)values->words.count + 1);
 }
 
 /* A load from anywhere but a slot is an atom that no place holds, made from its address alone. */
-static uint32_t loaded_value(const stepping *step)
+static uint32_t loaded_value(stepping *step)
 {
     const address_form *form = &step->work->inputs.accessed.form;
     linear address = sum_of(step, form);
@@ -142,7 +145,7 @@ static uint32_t loaded_value(const stepping *step)
     }
     uint32_t value = value_of_atom(step->values, ATOM_RESULT, step->index, VALUE_PLACE_LIMIT);
     atom_of(step, value)->is_loaded = true;
-    atom_of(step, value)->word = word_at(step->values, &address);
+    atom_of(step, value)->word = step->word = word_at(step->values, &address);
     for (uint32_t left = register_bit(form->base) | register_bit(form->index); left;
          left &= left - 1) {
         value_feed_atom(step->values, value, step->state[__builtin_ctz(left)]);
@@ -175,6 +178,7 @@ static uint32_t value_for(const stepping *step, uint32_t place, linear form)
     atom->is_from_vector = step->work->inputs.reads_vector ||
                            (place >= step->values->first_vector && step->work->inputs.loads);
     atom->drops_bits = step->work->inputs.drops_bits;
+    atom->word = step->word;
     for (unsigned i = 0; i < step->input_count; i++) {
         value_feed_atom(step->values, value, step->inputs[i]);
     }

@@ -327,6 +327,7 @@ void function_values_free(function_values *values)
     linear_table_free(&values->table);
     ARRAY_FREE(&values->atoms);
     index_map_free(&values->atom_by_origin);
+    index_map_free(&values->words);
     ARRAY_FREE(&values->feeds);
     ARRAY_FREE(&values->slots);
     *values = (function_values){0};

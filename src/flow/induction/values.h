@@ -31,7 +31,7 @@ typedef struct {
     bool is_returned;
     bool is_from_vector;
     bool drops_bits;
-    uint8_t word; /* of a load: a hash, which is the same wherever one variable or field is read */
+    uint32_t word; /* the variable or field that it loads, numbered from 1 */
 } value_atom;
 
 /* The atom was made from that value, among others. */
@@ -70,6 +70,7 @@ typedef struct {
     linear_table table;
     ARRAY(value_atom) atoms;
     index_map atom_by_origin;
+    index_map words;
     ARRAY(value_feed) feeds;
     ARRAY(value_slot) slots;
     value_block *blocks;
