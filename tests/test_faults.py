@@ -64,6 +64,16 @@ def test_a_killed_recorder(work, engine):
     assert_cut_short(Experiment(work, "exp"))
 
 
+def test_a_dead_recorder_names_a_limit_on_address_space(work):
+    if is_sanitized():
+        pytest.skip("ASan needs terabytes of address space")
+    with work.start(*RECORD, "--", *WAITING,
+                    preexec_fn=limit(resource.RLIMIT_AS, KIB ** 3)) as process:
+        await_samples(work)
+        os.kill(children(process)["loop-recorder"], signal.SIGKILL)
+        assert "ulimit -v" in finish(work, process)[1]
+
+
 def test_a_recorder_that_stays_stopped(work):
     with work.start(*RECORD, "--rate", 100, "--", *WAITING) as process:
         output = progress.read_until(process, 0.2)
@@ -330,6 +340,7 @@ def outcome_under(work, kind, value, causes, command=("./progress", 0.1, STATUS)
         return "refused"
     assert (result.returncode, result.stdout.endswith("done\n")) == (STATUS, True)
     if not is_named:
+        print(value, result.stderr)
         progress.assert_whole(Experiment(work, "exp"), result.stdout, STATUS)
     return "warned" if is_named else "whole"
 

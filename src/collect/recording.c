@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,6 +97,11 @@ static int see_through(const recording_options *options, const recorder_options 
     int recorder_status = supervisor_finish(running);
     if (recorder_status != 0) {
         char *how = describe_end(recorder_status);
+        /* A stack that may not grow ends a process by a signal, with no word of the cause. */
+        struct rlimit space;
+        if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
+            text_append(&how, ". It may have met the limit of 'ulimit -v'");
+        }
         log_line("warning: the recorder of %s died, so the experiment is incomplete. It ended "
                  "with %s",
                  process, how);

@@ -341,7 +341,7 @@ APART void threads(void)
     long counts[2] = {0};
     pthread_t thread;
     pthread_create(&thread, NULL, worker, counts);
-    repeat(downwards, SECONDS);
+    repeat(plain, SECONDS);
     pthread_join(thread, NULL);
     iterations += counts[0];
     entries += counts[1];
